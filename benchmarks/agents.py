@@ -1,5 +1,6 @@
 """How often right methods fail one run of each exercise on agents, and how often known mistakes pass one."""
 
+import pickle
 import time
 from collections import defaultdict
 from functools import partial
@@ -8,17 +9,24 @@ import numpy as np
 from scipy.stats import beta
 
 from benchmarks import Row
+from mccourse.runner.execution import arguments, namespace
 from mccourse.runner.serialization import plain
 from mclib.course import CHAPTERS, Agent
 
-RUNS = {4: 100, 6: 60, 8: 60}  # for a right method, by the tries that the exercise gives
-WRONG_RUNS = 15
+RUNS, WRONG_RUNS = 150, 20
 TITLE = "Exercises on agents"
 METHOD = """
-Each method plays single runs of an exercise, from fresh seeds and worlds. A mark is lost only if every one of the
-exercise's tries fails, and the tries are independent. So the chance of that is the chance of one failure to the power
-of the tries. The bound takes the upper end of a one-sided 95% Clopper-Pearson interval for the method that failed
-most. The thresholds were set on other runs. The time is the CPU time of one run of the published solution.
+Each method plays single runs of an exercise, from fresh seeds and worlds. The right ones are the published solution,
+a second answer such as Q-learning, and the chapter's algorithms with several settings. A mark is lost if every one
+of the exercise's tries fails, and the tries are independent, so the chance is that of one failure to the power of the
+tries. The bound takes the upper end of a one-sided 95% Clopper-Pearson interval for the method that failed most, and
+adds up an exercise's two parts, where it has a second game for prizes. The time is the processor time of one run of
+the published solution.
+
+Five exercises give no further try after a result far below their bar. For the three that judge an error or a value,
+the table gives the distance of that point from the nearest right method's mean, in its standard deviations; a normal
+tail is under one in a million from 4.8. For Blackjack's rules, Chernoff's bound puts the chance under 3e-07. For the
+choice from a log, it takes three wrong choices of eight, of which each has a chance under 0.002.
 """
 
 
@@ -72,48 +80,55 @@ BOX = partial(on_policy, epsilon=lambda k: 0.1)
 STARTS = partial(on_policy, epsilon=lambda k: 0, exploring_starts=True)
 REPAIRED = partial(on_policy, epsilon=easing, step_size=0.05, longest=200)
 STEADY = partial(on_policy, epsilon=lambda k: 0.3, step_size=0.05, longest=200)
+CHAPTER = partial(on_policy, epsilon=lambda k: 300 / (300 + k), step_size=0.05, longest=200)
+WITH_LOOPS, WITHOUT_LOOPS = [REPAIRED, STEADY, CHAPTER], [BOX, STARTS]
 OTHER_METHODS = {
-    "control-agent-blackjack": {"epsilon 0.1, plain average": BOX, "exploring starts": STARTS},
-    "control-agent-maze": {
-        "falling epsilon, step size 0.05": REPAIRED,
-        "epsilon 0.3, step size 0.05": STEADY,
-    },
-    "control-agent-racetrack": {
-        "falling epsilon, step size 0.05": REPAIRED,
-        "epsilon 0.3, step size 0.05": STEADY,
-    },
-    "inventory-agent-choose": {"a fitted model": fitted_model},
-    "inventory-agent-shop": {"epsilon 0.1, plain average": BOX, "exploring starts": STARTS},
+    "control-agent-blackjack": WITHOUT_LOOPS,
+    "control-agent-maze": WITH_LOOPS,
+    "control-agent-racetrack": WITH_LOOPS,
+    "inventory-agent-shop": WITHOUT_LOOPS,
+    "inventory-agent-choose": [fitted_model],
 }
 
 
-def findings(asked, method, runs):
-    rng = np.random.default_rng(1)
-    cases = (asked.cases(rng) for _ in range(runs))
-    return [asked.judge(plain(asked.driver(method, *case)), *case) for case in cases]
+def findings(trial, method, runs):
+    rng, found = np.random.default_rng(2), []
+    for _ in range(runs):
+        case = arguments(pickle.dumps(trial.cases(rng)), namespace())
+        found.append(trial.judge(plain(trial.driver(method, *case)), *case))
+    return found
 
 
 def rows_of(asked):
-    runs = RUNS[asked.tries]
     start = time.process_time()
-    results = [findings(asked, asked.solution, runs)]
-    seconds = (time.process_time() - start) / runs
-    others = [asked.alternative, *OTHER_METHODS.get(asked.id, {}).values()]
-    results += [findings(asked, method, runs) for method in others]
-    failures = [sum(not finding.passed for finding in each) for each in results]
-    bound = beta.ppf(0.95, max(failures) + 1, runs - max(failures)) ** asked.tries
-    yield Row(
-        f"{asked.title} ({seconds:.1f} s): {len(results)} right methods",
-        f"fail {', '.join(map(str, failures))} of {runs} runs; all {asked.tries} tries under {bound:.0e}",
-        "under 1e-06",
-        bool(bound < 1e-6),
+    right = [[findings(trial, asked.solution, RUNS)] for trial in asked.trials]
+    seconds = (time.process_time() - start) / RUNS
+    bound, counts = 0.0, []
+    for trial, results in zip(asked.trials, right, strict=True):
+        methods = [asked.alternative, *OTHER_METHODS.get(asked.id, [])]
+        results += [findings(trial, method, RUNS) for method in methods]
+        failures = [sum(not finding.passed for finding in each) for each in results]
+        bound += beta.ppf(0.95, max(failures) + 1, RUNS - max(failures)) ** asked.tries
+        counts.append(", ".join(map(str, failures)))
+    measured = (
+        f"fail {', and for prizes '.join(counts)} of {RUNS} runs; all {asked.tries} tries under {bound:.0e}"
     )
-    wrong = {known: findings(asked, known, WRONG_RUNS) for known in asked.mistakes}
-    passes = [sum(finding.passed for finding in each) for each in wrong.values()]
-    named = sum(finding.suspect is known for known, each in wrong.items() for finding in each)
+    badness = np.array([[finding.badness for finding in each] for each in right[0]])
+    margin = np.min((1 - badness.mean(axis=1)) / badness.std(axis=1)) if badness.all() else np.inf
+    if badness.all():
+        measured += f"; last try {margin:.1f} deviations away"
+    met = bool(bound < 1e-6 and margin > 4.8 and badness.max() < 1)
+    yield Row(f"{asked.title} ({seconds:.2f} s): {len(badness)} right methods", measured, "under 1e-06", met)
+
+    passes, named = [], 0
+    for known in asked.mistakes:
+        runs = zip(*(findings(trial, known, WRONG_RUNS) for trial in asked.trials), strict=True)
+        first_failures = [next((each for each in run if not each.passed), None) for run in runs]
+        passes.append(first_failures.count(None))
+        named += sum(finding.suspect is known for finding in first_failures if finding)
     yield Row(
-        f"Its {len(wrong)} known mistakes",
-        f"pass {', '.join(map(str, passes))} of {WRONG_RUNS} runs; named in {named} of {WRONG_RUNS * len(wrong)}",
+        f"Its {len(passes)} known mistakes",
+        f"pass {', '.join(map(str, passes))} of {WRONG_RUNS} runs; named in {named} of {WRONG_RUNS * len(passes)}",
     )
 
 

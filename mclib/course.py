@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mccourse.notebook.reading import Notebook, read_notebook
-    from mccourse.questions.agents import Agent, Finding
+    from mccourse.questions.agents import Agent, Finding, Trial
     from mccourse.questions.chapters import CHAPTERS, Chapter, chapter, fingerprint, question, section
     from mccourse.questions.derivations import Expression, FalseStep, Order, step
     from mccourse.questions.functions import Function, Mistake, mistake
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from mccourse.student.widgets import ask, exercises
 
 _NAMES = {
-    "questions.agents": "Agent Finding",
+    "questions.agents": "Agent Finding Trial",
     "questions.chapters": "CHAPTERS Chapter chapter fingerprint question section",
     "runner.checker": "Report Result check_notebook",
     "runner.execution": "Code",

@@ -1,10 +1,12 @@
 """What the exercises on agents share: a world with a budget, and the means to judge what was learned in it."""
 
 import math
+import random
 import re
 import reprlib
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -25,6 +27,7 @@ BUDGET = """\
 The world has `reset(rng)`, `step(state, action, rng)` and `actions_at(state)`, as in the chapter, and counts down
 `world.steps_left`. Start episodes for as long as that is above 0: the last one may finish."""
 CURVE_POINTS = 30
+LATE_STEPS = 6_000
 PANEL = 320
 
 
@@ -49,49 +52,66 @@ class Budget:
 class Watched(Budget):
     """It also notes what the agent does, so that the feedback can say why it did not learn."""
 
-    def __init__(self, world, steps):
+    def __init__(self, world, steps, seed):
         super().__init__(world, steps)
-        self._steps, self._late, self._returns = steps, Counter(), []
-        self._began, self._total = steps, 0.0
+        # The world's luck is its own, so no agent can rig it. Python's generator is also the quicker for one number.
+        self._luck = random.Random(seed)
+        self._steps, self._total, self._began = steps, 0.0, steps
+        self._late_from, self._late = min(steps // 2, LATE_STEPS), []
+        self._ends = [(steps, 0.0)]  # the steps left and the total reward, after each episode
 
     def reset(self, rng):
-        self._close_episode()
-        return super().reset(rng)
+        if self._began != self.steps_left:
+            self._end_episode()
+        return self._reset(self._luck)
 
     def step(self, state, action, rng):
-        result = super().step(state, action, rng)
-        self._total += result[1]
-        if 2 * self.steps_left < self._steps:
-            self._late[state, action] += 1
-        if result[2]:
-            self._close_episode()
+        self.steps_left = left = self.steps_left - 1
+        if left < self._late_from:
+            if left < -self._spare:
+                raise TimeoutError("the budget of steps is used up")
+            self._late.append((state, action))
+        result = _, reward, done = self._step(state, action, self._luck)
+        self._total += reward
+        if done:
+            self._end_episode()
         return result
 
-    def _close_episode(self):
-        if self._began != self.steps_left:
-            self._returns.append((self._steps - self.steps_left, self._total))
-        self._began, self._total = self.steps_left, 0.0
+    def _end_episode(self):
+        self._began = self.steps_left
+        self._ends.append((self._began, self._total))
+
+    def _hardly_explores(self):
+        """Whether, late in its run, the agent took one action only in most of the states that it often met."""
+        taken = {}
+        for (state, _), count in Counter(self._late).items():
+            if len(self.actions_at(state)) > 1:
+                taken.setdefault(state, []).append(count)
+        often = [counts for counts in taken.values() if sum(counts) >= 50]
+        return sum(len(counts) == 1 for counts in often) > 0.7 * len(often)
 
     def record(self):
-        unfinished = self._began - self.steps_left
-        self._close_episode()
-        parts = np.array_split(np.reshape(self._returns, (-1, 2)), CURVE_POINTS)
+        if (unfinished := self._began - self.steps_left) or len(self._ends) == 1:
+            self._end_episode()
+        episodes = max(1, len(self._ends) // CURVE_POINTS)
+        left, total = np.transpose(self._ends[::episodes])
         return {
+            "steps": self._steps,
             "used": self._steps - self.steps_left,
             "unfinished": unfinished,
-            "late": self._late,  # how often each action was taken in each state, in the second half
-            "curve": [part.mean(axis=0) for part in parts if len(part)],
+            "hardly explores": self._hardly_explores(),
+            "curve": (self._steps - left[1:], np.diff(total) / episodes),
         }
 
 
 def watch(agent, world, steps, seed, *given):
     """Call `agent(world, *given, rng)` within a budget, and return its answer with a record of what it did."""
-    watched = Watched(world, steps)
+    watched = Watched(world, steps, seed)
     try:
         report = {"answer": agent(watched, *given, np.random.default_rng(seed))}
     except TimeoutError:
         report = {}
-    return report | watched.record() | {"steps": steps}
+    return report | watched.record()
 
 
 def any_seed(rng):
@@ -118,10 +138,10 @@ def budget_finding(report, looping=None):
         advice = "Start a new episode only while `world.steps_left > 0`."
         return Finding(False, f"Your agent went on after its {steps:,} steps were used up. {advice}")
     if report["used"] < steps // 20:
-        return Finding(
-            False,
-            f"Your agent took only {report['used']:,} of its {steps:,} steps. It has to learn by playing.",
+        summary = (
+            f"Your agent took only {report['used']:,} of its {steps:,} steps. It has to learn by playing."
         )
+        return Finding(False, summary, badness=1)
     return None
 
 
@@ -146,10 +166,12 @@ def judge_values(env, answer, exact, weights, allowed, limits):
     `limits` maps each known mistake to the values that it tends to. The nearest is suspected, if it is near.
     """
     if problem := unknown_states(env, answer, "its estimated value"):
-        return Finding(False, problem)
+        return Finding(False, problem, badness=1)
     for value in answer.values():
         if not isinstance(value, int | float):
-            return Finding(False, f"Each value should be one number. One of yours is {quoted(value)}.")
+            return Finding(
+                False, f"Each value should be one number. One of yours is {quoted(value)}.", badness=1
+            )
     given = [answer.get(state) for state in env.states]
     estimates = np.clip([value if is_number(value) else 0.0 for value in given], -1e9, 1e9)
 
@@ -160,14 +182,16 @@ def judge_values(env, answer, exact, weights, allowed, limits):
     summary = (
         f"Your estimates have a root mean squared error of {error:.3f}, and at most {allowed} is allowed."
     )
-    figure = values_picture(env, estimates, exact)
+    figure = partial(values_picture, env, estimates, exact)
+    badness = error / (1.2 * allowed)  # a mean over 200 states varies little from run to run
     if error <= allowed:
-        return Finding(True, summary, figure=figure)
+        return Finding(True, summary, None, figure, badness)
     worst = int(np.argmax(weights * (estimates - exact) ** 2))
     state = env.states[worst]
     summary += f" For `{state}` you have {estimates[worst]:.2f}, where the value is {exact[worst]:.2f}."
     nearest = min(limits, key=lambda known: distance(limits[known]))
-    return Finding(False, summary, nearest if distance(limits[nearest]) < 0.7 * error else None, figure)
+    suspect = nearest if distance(limits[nearest]) < 0.8 * error else None
+    return Finding(False, summary, suspect, figure, badness)
 
 
 def follow(env, chances, horizon):
@@ -177,6 +201,8 @@ def follow(env, chances, horizon):
     origin, destination, size = env.state[going], env.successor[going], len(env.states)
     here, visits = env.start, np.zeros(size)
     for _ in range(horizon):
+        if not here.any():
+            break
         visits = visits + here
         here = np.bincount(destination, here[origin] * chance[going], size)
     return visits, float(visits[env.state] @ (chance * env.reward)), float(here.sum())
@@ -196,17 +222,6 @@ def read_policy(env, answer):
             )
         chances[env.states.index(state)] = [each == action for each in env.actions]
     return chances
-
-
-def hardly_explores(env, report):
-    """Whether, late in its run, the agent took one action only in nearly all the states that it often met."""
-    taken = {}
-    for (state, _), count in report["late"].items():
-        taken.setdefault(state, []).append(count)
-    often = [
-        counts for state, counts in taken.items() if sum(counts) >= 100 and len(env.actions_at(state)) > 1
-    ]
-    return sum(max(counts) > 0.995 * sum(counts) for counts in often) > 0.7 * len(often)
 
 
 def side_by_side(panels):
@@ -235,7 +250,7 @@ def values_picture(env, estimates, exact):
 
 
 def policy_picture(env, chances, best, report, costly):
-    steps, returns = np.transpose(report["curve"])
+    steps, returns = np.array(report["curve"])
     curve = svg.curve(
         {"yours": (steps / 1000, returns)}, exact=best.start_value, x="thousands of steps", y="mean return"
     )

@@ -1,19 +1,25 @@
 """Agents that learn in any world, the mistakes that are made in writing them, and the judge of their policies."""
 
 from collections import defaultdict
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 import mclib as mc
-from mclib.course import Finding, mistake
+from mclib.course import Code, Finding, Trial, mistake
 
-from ._agents import BUDGET, budget_finding, follow, hardly_explores, policy_picture, read_policy
+from ._agents import BUDGET, any_seed, budget_finding, follow, policy_picture, read_policy, watch
 
 RULES = f"""\
 {BUDGET} Return a dictionary from state to action. A state that you leave out is played at random.
 
 Any method will do that you write yourself. Your policy is judged by its exact value."""
+PRIZES = """\
+Your agent then plays briefly for prizes, with the same states and actions, so it must learn from the rewards and \
+explore."""
 HORIZON = 100
+PRIZE_STEPS, PRIZE_STATES = 2_000, 16
 
 
 def soft_episode(world, Q, epsilon, rng, longest):
@@ -80,7 +86,7 @@ def never_explores(world, rng):
 
 
 @mistake(
-    "Your agent explores, but its policy is wrong even in states that it met hundreds of times. "
+    "Your agent explores, but its policy is wrong even in states that it met many times. "
     "Does each estimate average many returns, or does the latest return replace the others?"
 )
 def last_return_only(world, rng):
@@ -120,37 +126,96 @@ def walks_in_circles(world, rng):
     return next_reward_only(world, rng)
 
 
-def judge_policy(env, report, allowance, suspects):
-    """Pass a policy whose exact value is within `allowance(best value)` of the best."""
+def judge_policy(env, report, allowance, suspects, hopeless=np.inf):
+    """Pass a policy whose exact value is within `allowance(best value)` of the best.
+
+    No luck takes a right method as far below the best as `hopeless`.
+    """
     if finding := budget_finding(report, endless_episode):
         return finding
     try:
         chances = read_policy(env, report["answer"])
     except ValueError as error:
-        return Finding(False, str(error))
+        return Finding(False, str(error), badness=1)
     best = mc.exact.optimal(env)
     needed = best.start_value - allowance(best.start_value)
     visits, value, unfinished = follow(env, chances, HORIZON)
     loss = visits * (best.values.array - np.nansum(chances * best.action_values.array, axis=1))
     costly = [env.states[s] for s in np.argsort(-loss)[:5] if loss[s] > 1e-9]
-    figure = policy_picture(env, chances, best, report, costly)
+    figure = partial(policy_picture, env, chances, best, report, costly)
     loops = unfinished > 0.5
     summary = f"Your policy has the exact value {value:.3f}."
     if loops:
         summary = f"Your policy mostly fails to reach the end in {HORIZON} steps."
     summary += f" The best possible value is {best.start_value:.3f}, and {needed:.3f} is enough."
+    badness = (best.start_value - value) / hopeless
     if value >= needed - 1e-9:
-        return Finding(True, summary, figure=figure)
+        return Finding(True, summary, None, figure, badness)
 
     summary += f" It loses most in the state `{costly[0]}`."
-    rewards = np.where(env.allowed, env.expectation(env.reward), -np.inf)
-    myopic = np.average(chances[np.arange(len(chances)), rewards.argmax(axis=1)], weights=visits)
     signs = {
-        never_explores: hardly_explores(env, report),
-        next_reward_only: myopic > 0.7,
-        walks_in_circles: loops,
+        never_explores: report["hardly explores"],
+        next_reward_only: is_myopic(env, chances),
+        walks_in_circles: unfinished > 0.05,
         last_return_only: True,
     }
-    return Finding(
-        False, summary, next((each for each in signs if each in suspects and signs[each]), None), figure
+    suspect = next((each for each in signs if each in suspects and signs[each]), None)
+    return Finding(False, summary, suspect, figure, badness)
+
+
+def is_myopic(env, chances):
+    """Whether, where a random player goes, the policy gives up far less of the next reward than that player."""
+    rewards, uniform = env.expectation(env.reward), mc.Policy.uniform(env).probabilities
+    given_up = np.max(rewards, axis=1, where=env.allowed, initial=rewards.min(), keepdims=True) - rewards
+    visits = follow(env, uniform, HORIZON)[0]
+    return visits @ (chances * given_up).sum(axis=1) < 0.05 * visits @ (uniform * given_up).sum(axis=1)
+
+
+def prize_world(env, seed):
+    """The same states and actions, but every action ends the episode. One in each state pays 10 on average.
+
+    Where rewards are mostly negative, a table that starts at 0 makes untried actions look best, so that even a
+    greedy agent tries them. Here the others pay 0.1, so the first action that it tries looks best for ever.
+    """
+    rng, choices = np.random.default_rng(seed), env.allowed.sum(axis=1)
+    state, action = np.repeat(np.nonzero(env.allowed), 2, axis=1)
+    lucky = np.arange(len(state)) % 2 == 0
+    winners = (env.allowed * rng.random(env.shape)).argmax(axis=1)
+    chance, reward = np.where(lucky, 0.8, 0.2), np.where(action == winners[state], 12.5 * lucky, 0.1)
+    end = np.full(len(state), env.next_state[env.successor < 0][0])
+    start = np.zeros(len(choices))
+    fewest_choices = np.argsort(np.where(choices > 1, choices + rng.random(len(choices)), np.inf))
+    start[fewest_choices[:PRIZE_STATES]] = 1 / PRIZE_STATES
+    return mc.MDP.from_rows(env.states, env.actions, state, action, chance, end, reward, start)
+
+
+def play_for_prizes(agent, env, seed):
+    prizes = prize_world(env, seed)
+    world = mc.Simulator(
+        prizes.reset, prizes.step, prizes.actions, allowed=prizes.actions_at, start_anywhere=prizes.reset
     )
+    return watch(agent, world, PRIZE_STEPS, seed)
+
+
+def judge_prizes(report, env, seed, suspect):
+    prizes = prize_world(env, seed)
+    if finding := budget_finding(report):
+        return replace(finding, summary=f"{PRIZES} {finding.summary}")
+    try:
+        value = follow(prizes, read_policy(prizes, report["answer"]), 1)[1]
+    except ValueError as error:
+        return Finding(False, str(error), badness=1)
+    by_chance = follow(prizes, mc.Policy.uniform(prizes).probabilities, 1)[1]
+    summary = (
+        "Your policy was good enough, but your agent then failed to learn where prizes are. In each of "
+        f"{PRIZE_STATES} states one action paid 10 on average, and the others 0.1. After {PRIZE_STEPS:,} steps "
+        f"its policy earns {value:.1f}, and a random one {by_chance:.1f}."
+    )
+    passed = value > by_chance + 0.7 * (10 - by_chance)
+    return Finding(passed, summary, never_explores if report["hardly explores"] else suspect)
+
+
+def prize_trial(draw_world, suspect=None):
+    """`draw_world(rng)` gives an expression for a world. `suspect` is blamed if an agent explores and yet fails."""
+    judge = partial(judge_prizes, suspect=suspect)
+    return Trial(lambda rng: (Code(draw_world(rng)), any_seed(rng)), play_for_prizes, judge)

@@ -1,10 +1,12 @@
 """What a learner is told about an agent that goes wrong in a way of its own."""
 
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
+from mccourse.runner.local import run_here
 from mclib.course import question
 from tests.exercises.test_questions import result_for
 
@@ -39,11 +41,26 @@ def test_a_slip_in_using_the_world_is_named(body, message):
     assert message in told("inventory-agent-shop", body)
 
 
-def test_a_blackjack_policy_that_was_not_learned_fails_at_the_second_table():
+def test_a_blackjack_policy_that_was_not_learned_fails_to_find_the_prizes():
     rule = "'stick' if t >= (19 if ace else 17 if d > 6 or d == 1 else 13) else 'hit'"
     states = "for t in range(12, 22) for d in range(1, 11) for ace in (False, True)"
     body = f"{BURN}    return {{(t, d, ace): {rule} {states}}}"
-    assert "passed at the usual table" in told("control-agent-blackjack", body)
+    assert "good enough, but your agent then failed" in told("control-agent-blackjack", body)
+
+
+@pytest.mark.parametrize("question_id", ["control-agent-maze", "control-agent-racetrack"])
+def test_an_agent_with_an_epsilon_of_0_fails_though_costs_make_it_try_everything(question_id):
+    asked = question(question_id)
+    greedy = re.sub(r"(first|last)_epsilon=[\d.]+", r"\1_epsilon=0", asked.solution_source)
+    result = result_for(asked, greedy)
+    assert result.score == 0
+    assert "took only one action" in result.feedback or "explore more" in result.feedback
+
+
+def test_a_result_beyond_bad_luck_gets_no_second_try():
+    asked, jobs = question("prediction-agent-values"), []
+    asked.mark_code([asked.mistake_sources["one_return"]], lambda job: jobs.append(job) or run_here(job))
+    assert len(jobs) == 1
 
 
 @pytest.mark.parametrize("result", ["state, 0", "None", "[12, 1, False], 0, False", "None, 'win', True"])

@@ -21,9 +21,10 @@ from .._agents import (
     watch,
 )
 
-CALLS = 1_500
-STEPS = 60_000
-ERROR = 0.08
+CALLS = 1_000
+STEPS = 15_000
+ERROR = 0.125
+UNLIKELY, IMPOSSIBLE = 9, 20  # as `surprise` measures them
 
 
 def random_card(rng):
@@ -130,10 +131,16 @@ def count_outcomes(step, chosen, seed):
     return counts
 
 
+def surprise(share, chance):
+    """By Chernoff's bound, a share of the calls this far from its chance has a probability under exp(-surprise)."""
+    pairs = [(share, chance), (1 - share, 1 - chance)]
+    return CALLS * sum(seen * math.log(seen / max(due, 1e-12)) for seen, due in pairs if seen > 0)
+
+
 def judge_step(counts, chosen, seed):
     if isinstance(counts, dict):
         form = "`(next_state, reward, done)`, in which a state is a tuple"
-        return Finding(False, f"Return {form}. You returned {quoted(counts['result'])}.")
+        return Finding(False, f"Return {form}. You returned {quoted(counts['result'])}.", badness=1)
     faults = []
     for (state, action), seen in zip(chosen, counts, strict=True):
         exact = Counter()
@@ -141,17 +148,15 @@ def judge_step(counts, chosen, seed):
             exact[following, reward] += chance
         for outcome in [*seen, *exact]:
             share, chance = seen.get(outcome, 0) / CALLS, exact[outcome]
-            if abs(share - chance) > 4.5 * math.sqrt(max(0, chance * (1 - chance)) / CALLS) + 1e-9:
+            if (size := surprise(share, chance)) > UNLIKELY:
                 following, reward = outcome
                 what = f"goes on to {quoted(following)}" if following else "ends"
                 summary = (
                     f"After `{action!r}` in `{state}`, your hand {what} with the reward {quoted(reward)} in "
-                    f"{share:.1%} of "
-                    f"{CALLS:,} calls. By the rules, the chance of that is {chance:.1%}."
+                    f"{share:.1%} of {CALLS:,} calls. By the rules, the chance of that is {chance:.1%}."
                 )
-                faults.append(
-                    (abs(share - chance), Finding(False, summary, broken_rule(state, action, seen)))
-                )
+                suspect = broken_rule(state, action, seen)
+                faults.append((size, Finding(False, summary, suspect, badness=size / IMPOSSIBLE)))
     if faults:
         return max(faults, key=lambda fault: fault[0])[1]
     return Finding(
@@ -313,8 +318,7 @@ QUESTIONS = [
         cases=lambda rng: (rng.integers(19, 22, size=10).tolist(), any_seed(rng)),
         driver=play_hands,
         judge=judge_estimates,
-        explanation="About 200 states share the steps, so each has some 300 returns. With a standard deviation "
-        "of about "
-        r"0.8, the error is near $0.8 / \sqrt{300} \approx 0.05$.",
+        explanation="About 200 states share the steps, so each has some 75 returns. With a standard deviation of "
+        r"about 0.8, the error is near $0.8 / \sqrt{75} \approx 0.09$.",
     ),
 ]

@@ -1,5 +1,6 @@
 """Estimate the values of one Blackjack policy from the hands of another."""
 
+import random
 from collections import defaultdict
 
 import numpy as np
@@ -9,13 +10,14 @@ from mclib.course import Agent, mistake
 
 from .._agents import LIBRARY, any_seed, follow, judge_values, sticking_from
 
-HANDS = 40_000
-ERROR = 0.17
+HANDS = 20_000
+ERROR = 0.2
 
 
 def random_hands(count, rng):
     """Hands in which every choice is made at random, as lists of (state, action, reward, propensity)."""
     world, hands = mc.envs.blackjack(), []
+    rng = random.Random(rng.random())  # quicker than NumPy's generator, for one number at a time
     for _ in range(count):
         state, done, hand = world.reset(rng), False, []
         while not done:

@@ -3,23 +3,26 @@
 import numpy as np
 
 import mclib as mc
-from mclib.course import Agent, Finding
+from mclib.course import Agent
 
 from .._agents import LIBRARY, Budget, any_seed, watch
 from .._learners import (
+    PRIZES,
     RULES,
     endless_episode,
     judge_policy,
     last_return_only,
     monte_carlo_control,
     never_explores,
+    prize_trial,
     q_learning,
     walks_in_circles,
 )
 
-BLACKJACK_STEPS = 150_000
-MAZE_STEPS = 50_000
-TRACK_STEPS = 80_000
+BLACKJACK_STEPS = 30_000
+MAZE_STEPS = 10_000
+TRACK_STEPS = 10_000
+BLACKJACK_LOSS = 0.04
 
 
 def learn_blackjack(world, rng):
@@ -27,22 +30,13 @@ def learn_blackjack(world, rng):
     return monte_carlo_control(world, rng, first_epsilon=0.5, last_epsilon=0.05)
 
 
-def blackjack_table(reversed_stakes):
-    env = mc.envs.blackjack()
-    return env.with_reward(-env.reward) if reversed_stakes else env
+def play_blackjack(agent, seed):
+    return watch(agent, mc.envs.blackjack(), BLACKJACK_STEPS, seed)
 
 
-def play_blackjack(agent, reversed_stakes, steps, seed):
-    return watch(agent, blackjack_table(reversed_stakes), steps, seed)
-
-
-def judge_blackjack(report, reversed_stakes, steps, seed):
-    env = blackjack_table(reversed_stakes)
-    if not reversed_stakes:
-        return judge_policy(env, report, lambda best: 0.027, [never_explores, last_return_only])
-    finding = judge_policy(env, report, lambda best: 0.5, [])
-    summary = f"Your agent passed at the usual table, but not at one that pays for losing. {finding.summary}"
-    return Finding(finding.passed, summary)
+def judge_blackjack(report, seed):
+    suspects = [never_explores, last_return_only]
+    return judge_policy(mc.envs.blackjack(), report, lambda best: BLACKJACK_LOSS, suspects, hopeless=0.06)
 
 
 def learn_maze(world, rng):
@@ -84,8 +78,8 @@ def learn_racetrack(world, rng):
 
 def random_track(rng):
     """One right-hand bend, with straights of different lengths."""
-    up, along = rng.integers(4, 7, size=2)
-    rows = ["." * (along + 3) + "G"] * 3 + ["..." + "#" * (along + 1)] * up + ["SSS" + "#" * (along + 1)]
+    up, along = rng.integers(2, 4, size=2)
+    rows = ["." * (along + 1) + "G"] * 2 + [".." + "#" * along] * up + ["SS" + "#" * along]
     return "\n".join(rows), any_seed(rng)
 
 
@@ -95,17 +89,15 @@ def play_track(agent, layout, seed):
 
 def judge_track(report, layout, seed):
     return judge_policy(
-        mc.envs.racetrack(layout), report, lambda best: abs(best), [never_explores, walks_in_circles]
+        mc.envs.racetrack(layout), report, lambda best: -1.5 * best, [never_explores, walks_in_circles]
     )
 
 
 QUESTIONS = [
     Agent(
         "control-agent-blackjack",
-        f"Write an agent that learns Blackjack in {BLACKJACK_STEPS:,} steps. {RULES} That must be within 0.027 "
-        f"of the best, "
-        "which is $-0.043$ a hand. Your agent then plays briefly at a table that pays differently, so it must learn "
-        "from the rewards.\n\n"
+        f"Write an agent that learns Blackjack in {BLACKJACK_STEPS:,} steps. {RULES} That must be within "
+        f"{BLACKJACK_LOSS} of the best, which is $-0.043$ a hand. {PRIZES}\n\n"
         f"To try it, call `learn_blackjack(Budget(mc.envs.blackjack(), {BLACKJACK_STEPS:_}), "
         f"np.random.default_rng(0))`.",
         title="Your agent learns Blackjack",
@@ -116,17 +108,17 @@ QUESTIONS = [
         mistakes=[never_explores, last_return_only],
         supplied=[Budget],
         forbidden=LIBRARY,
-        cases=lambda rng: (False, BLACKJACK_STEPS, any_seed(rng)),
-        further_cases=[lambda rng: (True, 15_000, any_seed(rng))],
+        cases=lambda rng: (any_seed(rng),),
+        further_trials=[prize_trial(lambda rng: "mc.envs.blackjack()", last_return_only)],
         driver=play_blackjack,
         judge=judge_blackjack,
-        explanation="Most hands are short, so each state is met hundreds of times and a plain average does well. "
+        explanation="Most hands are short, so each state is met a hundred times or so and a plain average does well. "
         "The states that stay wrong are those in which both actions are worth nearly the same, and they cost little.",
     ),
     Agent(
         "control-agent-maze",
         f"Write an agent that learns a maze of 5 by 5 cells, which it has never seen, in {MAZE_STEPS:,} steps. {RULES} "
-        "Its walk may be at most 2 steps longer than the shortest.\n\n"
+        f"Its walk may be at most 2 steps longer than the shortest. {PRIZES}\n\n"
         "To try it, make a maze with `mc.envs.maze(mc.envs.random_layout(5, 5))`, and put it in a `Budget`.",
         title="Your agent learns a maze",
         section="control-recipe",
@@ -137,7 +129,8 @@ QUESTIONS = [
         supplied=[Budget],
         forbidden=LIBRARY,
         cases=random_maze,
-        tries=8,  # with a constant step size, a right method is now and then caught in a loop just as it stops
+        further_trials=[prize_trial(lambda rng: f"mc.envs.maze({random_maze(rng)[0]!r})")],
+        tries=5,  # with a constant step size, a right method is now and then caught in a loop just as it stops
         driver=play_maze,
         judge=judge_maze,
         explanation="A maze has loops, and the first returns come from a very poor policy. So explore much at first, "
@@ -146,9 +139,9 @@ QUESTIONS = [
     Agent(
         "control-agent-racetrack",
         f"Write an agent that learns to drive round one bend of a small racetrack, in {TRACK_STEPS:,} steps. Not every "
-        f"action is allowed in every state. {RULES} A lap may take at most twice as long as the fastest, on "
-        f"average.\n\n"
-        'To try it, put `mc.envs.racetrack("......G\\n" * 3 + "...####\\n" * 4 + "SSS####")` in a `Budget`.',
+        f"action is allowed in every state. {RULES} A lap may take at most 2.5 times as long as the fastest, on "
+        f"average. {PRIZES}\n\n"
+        'To try it, put `mc.envs.racetrack("....G\\n" * 2 + "..###\\n" * 3 + "SS###")` in a `Budget`.',
         title="Your agent learns to race",
         section="control-racetrack",
         points=4,
@@ -158,7 +151,8 @@ QUESTIONS = [
         supplied=[Budget],
         forbidden=LIBRARY,
         cases=random_track,
-        tries=6,
+        further_trials=[prize_trial(lambda rng: f"mc.envs.racetrack({random_track(rng)[0]!r})")],
+        tries=5,
         driver=play_track,
         judge=judge_track,
         explanation="The same agent that learned the maze learns to drive. It never needed to know what a state "

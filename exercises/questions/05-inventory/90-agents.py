@@ -1,6 +1,7 @@
 """Learn to run a shop by running it, and choose a policy for one from its log."""
 
-from itertools import combinations
+import random
+from functools import cache
 from math import comb
 
 import numpy as np
@@ -10,20 +11,36 @@ from mclib.course import Agent, Finding, mistake
 
 from .._agents import LIBRARY, Budget, any_seed, quoted, watch
 from .._learners import (
+    PRIZES,
     RULES,
     judge_policy,
     last_return_only,
     monte_carlo_control,
     never_explores,
     next_reward_only,
+    prize_trial,
     q_learning,
 )
 
-SHOP_STEPS = 60_000
-LOGS, SEASONS = 8, 3_000
-EXPLORING = 0.6
-LEVELS = (0, 2, 4, 6)
-MIXTURES = [(low, high, share) for low, high in combinations(LEVELS, 2) for share in (0.3, 0.5, 0.7)]
+SHOP_STEPS = 15_000
+SHOP_SHARE = 0.8
+PRACTICE_SHOP = "mc.envs.inventory([0.25, 0.5, 0.25], capacity=8, orders=[0, 2, 4, 6], days=5)"
+SEASONS, DAYS = 600, 2
+EXPLORING = 0.5
+# Each has a shop's terms, the stock that its old policy tops up to, and four candidates for `mixture`. The first
+# candidate leads each other by over 3 standard errors of the noisiest sound estimator, and each known mistake
+# prefers another in at least four shops.
+SHOPS = [
+    ((0.69, 8, 0.5), 2, [(2, 6, 0.6), (0, 2, 0.2), (0, 6, 0.8), (0, 2, 0.4)]),
+    ((0.87, 6, 2.2), 6, [(2, 6, 0.4), (0, 2, 0.8), (0, 6, 0.8), (0, 0, 1)]),
+    ((0.83, 6, 1.3), 2, [(2, 4, 0.6), (2, 2, 1), (0, 6, 0.6), (0, 2, 0.8)]),
+    ((0.33, 2, 1.3), 2, [(0, 0, 1), (2, 6, 0.6), (0, 6, 0.4), (2, 6, 0.2)]),
+    ((0.76, 2, 1.8), 6, [(4, 6, 0.2), (6, 6, 1), (0, 6, 0.6), (0, 2, 0.6)]),
+    ((0.22, 2, 2.2), 2, [(0, 6, 0.8), (4, 6, 0.8), (2, 6, 0.6), (0, 6, 0.2)]),
+    ((0.43, 2, 1.3), 4, [(0, 4, 0.2), (0, 4, 0.6), (4, 6, 0.6), (0, 0, 1)]),
+    ((0.18, 2, 1.7), 4, [(2, 4, 0.8), (2, 6, 0.6), (4, 4, 1), (0, 6, 0.4)]),
+]
+LOGS = len(SHOPS)
 
 
 def small_shop(busy, fixed_cost, holding_cost, days):
@@ -48,7 +65,7 @@ def run_shop(agent, terms, seed):
 
 def judge_shop(report, terms, seed):
     suspects = [never_explores, next_reward_only, last_return_only]
-    return judge_policy(small_shop(*terms), report, lambda best: 0.1 * best, suspects)
+    return judge_policy(small_shop(*terms), report, lambda best: (1 - SHOP_SHARE) * best, suspects)
 
 
 def choose_policy(log, candidates):
@@ -93,9 +110,7 @@ def weighted_without_propensities(log, candidates):
     return choose_by_weighted_sampling(unweighted, candidates)
 
 
-@mistake(
-    "You choose the candidate that earns most on the first day. An order also pays on the days after it."
-)
+@mistake("You choose the candidate that earns most on the first day. An order also pays on the day after it.")
 def first_day_only(log, candidates):
     return choose_policy([season[:1] for season in log], candidates)
 
@@ -108,6 +123,7 @@ def top_up(state, level):
 def mixture(low, high, share):
     """A candidate that tops up to `low` with the probability `share`, and otherwise to `high`."""
 
+    @cache
     def policy(state):
         small, large = top_up(state, low), top_up(state, high)
         return {small: 1.0} if small == large else {small: share, large: 1 - share}
@@ -116,8 +132,9 @@ def mixture(low, high, share):
 
 
 def shop_log(shop, usual, seasons, rng):
-    """Seasons under an old policy that tops up to `usual`, but on most days places any order at random."""
+    """Seasons under an old policy that tops up to `usual`, but on half of the days places any order at random."""
     log = []
+    rng = random.Random(rng.random())  # quicker than NumPy's generator, for one number at a time
     for _ in range(seasons):
         state, done, season = shop.reset(rng), False, []
         while not done:
@@ -131,52 +148,24 @@ def shop_log(shop, usual, seasons, rng):
     return log
 
 
-def candidate_values(terms, mixtures, usual=None):
-    """Exact values. With `usual`, those of the candidates as they look when the propensities are left out."""
-    shop, values = small_shop(*terms), []
-    habit = shop.follow(lambda *state: top_up(state, usual or 0), EXPLORING)
-    for each in mixtures:
-        table = mc.Policy.from_rule(shop, mixture(*each)).probabilities
-        if usual is not None:
-            table = table * habit.probabilities
-        policy = mc.Policy(shop.states, shop.actions, table / table.sum(axis=1, keepdims=True))
-        values.append(mc.exact.start_value(shop, policy))
-    return np.array(values)
-
-
-def misleading_log(rng, by_first_day):
-    """A shop and four candidates, of which one is clearly best, and another looks so to a mistaken estimator."""
-    while True:
-        terms = (float(rng.uniform(0.15, 0.95)), float(rng.uniform(0, 8)), float(rng.uniform(0.2, 2)), 3)
-        usual = int(rng.choice(LEVELS))
-        values = candidate_values(terms, MIXTURES)
-        likeness = np.array([mixture(*each)((0, 3)).get(usual, 0) for each in MIXTURES])
-        if by_first_day:
-            apparent, margin = candidate_values((*terms[:3], 1), MIXTURES), 1
-        else:
-            apparent, margin = candidate_values(terms, MIXTURES, usual), 2.5
-        for best in rng.permutation(len(MIXTURES)):
-            worse = np.flatnonzero(values < values[best] - 4)
-            decoys = worse[apparent[worse] > apparent[best] + margin]
-            if by_first_day:  # here the decoy is also more like the old policy, to catch `no_propensities`
-                decoys = decoys[likeness[decoys] > likeness[best]]
-            if len(worse) >= 3 and len(decoys):
-                decoy = rng.choice(decoys)
-                others = rng.choice(worse[worse != decoy], 2, replace=False)
-                return (
-                    terms,
-                    [MIXTURES[k] for k in rng.permutation([best, decoy, *others])],
-                    usual,
-                    any_seed(rng),
-                )
+@cache
+def exact_value(terms, candidate):
+    shop = small_shop(*terms, DAYS)
+    return mc.exact.start_value(shop, mc.Policy.from_rule(shop, mixture(*candidate)))
 
 
 def random_logs(rng):
-    return ([misleading_log(rng, by_first_day=k % 2) for k in range(LOGS)],)
+    shops = [SHOPS[k] for k in rng.permutation(LOGS)]
+    return (
+        [
+            (terms, [four[k] for k in rng.permutation(4)], usual, any_seed(rng))
+            for terms, usual, four in shops
+        ],
+    )
 
 
 def log_and_candidates(terms, mixtures, usual, seed):
-    log = shop_log(small_shop(*terms), usual, SEASONS, np.random.default_rng(seed))
+    log = shop_log(small_shop(*terms, DAYS), usual, SEASONS, np.random.default_rng(seed))
     return log, [mixture(*each) for each in mixtures]
 
 
@@ -198,11 +187,13 @@ def judge_choices(choices, logs):
     for choice in choices:
         if type(choice) is not int or not 0 <= choice < 4:
             return Finding(
-                False, f"Return a position in `candidates`, from 0 to 3. Yours is {quoted(choice)}."
+                False,
+                f"Return a position in `candidates`, from 0 to 3. Yours is {quoted(choice)}.",
+                badness=1,
             )
     rows, best = [], 0
     for choice, (terms, mixtures, _, _) in zip(choices, logs, strict=True):
-        values = candidate_values(terms, mixtures)
+        values = np.array([exact_value(terms, each) for each in mixtures])
         best += choice == values.argmax()
         rows.append(f"{len(rows) + 1:4}{values[choice]:14.1f}{values.max():12.1f}")
     table = "\n".join(["shop   your choice    the best", *rows])
@@ -212,15 +203,16 @@ def judge_choices(choices, logs):
     )
     if best >= LOGS - 1:
         return Finding(True, summary)
-    return Finding(False, summary, suspect_behind(choices[:4], logs[:4]))  # four tell them apart
+    return Finding(False, summary, suspect_behind(choices, logs), badness=float(best < LOGS - 2))
 
 
 QUESTIONS = [
     Agent(
         "inventory-agent-shop",
         f"Write an agent that learns to run a small shop for a season of 5 days, in {SHOP_STEPS:,} days of practice. "
-        f"It is told neither the demand nor the costs. {RULES} That must be at least 90% of the best.\n\n"
-        "To try it, make `shop = mc.envs.inventory([0.25, 0.5, 0.25], capacity=4, days=5)`, and call "
+        f"It is told neither the demand nor the costs. {RULES} That must be at least {SHOP_SHARE:.0%} of the best. "
+        f"{PRIZES}\n\n"
+        f"To try it, make `shop = {PRACTICE_SHOP}`, and call "
         f"`learn_shop(Budget(shop, {SHOP_STEPS:_}), np.random.default_rng(0))`.",
         title="Your agent runs the shop",
         section="inventory-control",
@@ -231,6 +223,8 @@ QUESTIONS = [
         supplied=[Budget],
         forbidden=LIBRARY,
         cases=random_shop,
+        further_trials=[prize_trial(lambda rng: PRACTICE_SHOP, last_return_only)],
+        tries=5,
         driver=run_shop,
         judge=judge_shop,
         explanation="A large order loses money on the day that it is placed, and pays on the days after. "
@@ -238,7 +232,7 @@ QUESTIONS = [
     ),
     Agent(
         "inventory-agent-choose",
-        f"This time you may not run the shop. `log` holds {SEASONS:,} seasons of 3 days under an old policy, "
+        f"This time you may not run the shop. `log` holds {SEASONS:,} seasons of {DAYS} days under an old policy, "
         f"each a list "
         "of `(state, order, reward, propensity)`. Each of the four `candidates` is a function from a state to "
         "`{order: probability}`, which leaves out the orders that it never places. A state is `(stock, days left)`.\n\n"
@@ -246,7 +240,7 @@ QUESTIONS = [
         f"choose the best candidate for at least {LOGS - 1}.\n\n"
         "To try it, make a practice log and two candidates:\n\n"
         "```python\n"
-        "shop = mc.envs.inventory([0.1, 0.2, 0.4, 0.3], capacity=8, orders=[0, 2, 4, 6], days=3)\n"
+        "shop = mc.envs.inventory([0.1, 0.2, 0.4, 0.3], capacity=8, orders=[0, 2, 4, 6], days=2)\n"
         f"log = shop_log(shop, usual=0, seasons={SEASONS:_}, rng=np.random.default_rng(0))\n"
         "candidates = [mixture(0, 6, 0.5), mixture(2, 4, 0.5)]\n"
         "```\n\n"
@@ -260,10 +254,9 @@ QUESTIONS = [
         supplied=[shop_log, mixture],
         forbidden=LIBRARY,
         cases=random_logs,
-        tries=6,
         driver=ask_for_choices,
         judge=judge_choices,
-        explanation="Three days are few enough for importance sampling. The old policy explored a great deal, so "
+        explanation="Two days are few enough for importance sampling. The old policy explored a great deal, so "
         "its log holds every order that a candidate might place. The propensities undo its taste for some of them.",
     ),
 ]
