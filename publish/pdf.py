@@ -13,7 +13,7 @@ from .server import serving
 
 FRONT_MATTER = Path(__file__).with_name("front-matter.html")
 SCREEN_ONLY = (
-    ".headerlink, .mc-screen-only, img[hidden], details.hide, #your-progress, #what-you-have-mastered"
+    ".headerlink, .mc-screen-only, img[hidden], source, details.hide, #your-progress, #what-you-have-mastered"
 )
 SECTION_LINKS = "a[href^='#']:has(> .std-ref), .mc-review a[href^='#']"
 NUMBER_PAGES = """numbers => {
@@ -72,7 +72,7 @@ def _sheet(site: Path, name: str, names: list[str]) -> Tag:
     for element in sheet.select("[id]"):
         element["id"] = _anchor(name, str(element["id"]))
     for image in sheet.select("img[src]"):
-        image["src"] = urljoin(name, str(image["src"]))
+        image.attrs.update(src=urljoin(name, str(image["src"])), loading="eager")
     for link in sheet.select("a[href]"):
         path, fragment = urldefrag(urljoin(name, str(link["href"])))
         if path in names:

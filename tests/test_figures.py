@@ -4,7 +4,7 @@ import pytest
 
 import mclib as mc
 from mclib import figures
-from mclib.figures import display
+from mclib.figures import display, phone
 
 
 @pytest.fixture
@@ -34,9 +34,30 @@ def test_a_static_page_holds_every_combination_and_shows_the_initial_one(shown, 
     figures.interactive(
         draw, slope=[1, 2], colour=["red", "blue"], initial={"slope": 2}, caption="c", alt="a"
     )
-    frames = re.findall(r'<img src="([^"]+)"[^>]*?( hidden)?>', shown[0].data)
+    frames = re.findall(r'<img src="([^"]+)"[^>]*?( hidden="")?>', shown[0].data)
     assert len({source for source, _ in frames}) == 4
     assert [not hidden for _, hidden in frames] == [False, False, True, False]
+
+
+def test_on_a_phone_the_panels_are_stacked_and_each_has_its_scale():
+    figure, (first, second) = figures.panels(2, sharey=True)
+    first.set_ylabel("value")
+    phone.narrow(figure)
+    figure.draw_without_rendering()
+    assert figure.get_figwidth() == phone.WIDTH
+    assert second.get_position().y1 < first.get_position().y0
+    assert second.get_ylabel() == "value" and second.get_yticklabels()
+
+
+def test_on_a_phone_the_legend_of_a_wide_panel_goes_below_it():
+    figure, axes = figures.panels()
+    figures.exact_line(axes, 1)
+    axes.legend()
+    phone.narrow(figure)
+    figure.draw_without_rendering()
+    [legend] = figure.legends
+    assert [text.get_text() for text in legend.texts] == ["exact"]
+    assert legend.get_window_extent().y1 < axes.get_window_extent().y0
 
 
 def test_a_broken_drawing_fails_its_cell(shown):

@@ -83,15 +83,7 @@ class Values(Mapping[Label, float]):
         if letters:
             chart.x_ticks = dict(enumerate(sorted(self.states)))
         if margin.any():
-            chart.bars(
-                x,
-                y - margin,
-                y + margin,
-                svg.BLUE,
-                "two standard errors",
-                stroke_width=min(7, 150 / len(x)),
-                opacity=0.35,
-            )
+            chart.bars(x, y - margin, y + margin, svg.SKY, "two standard errors", min(7, 150 / len(x)))
         chart.line(x, y)
         return chart.svg("The value of each state")
 

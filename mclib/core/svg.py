@@ -2,35 +2,40 @@
 
 import math
 from collections.abc import Mapping
-from functools import cache
+from functools import lru_cache
 from html import escape
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-INK, BLUE, ORANGE, GREEN, PURPLE = "currentColor", "#2b8cc9", "#e0813c", "#12a37a", "#c56fa1"
+INK, GREY, SKY = "currentColor", "#8a929c", "#2b8cc959"
+BLUE, ORANGE, GREEN, PURPLE = "#2b8cc9", "#e0813c", "#12a37a", "#c56fa1"
 DASHED: dict[str, Any] = {"stroke_dasharray": "5 4", "stroke_width": 1.3}
+_VOID = {"img", "input", "source"}
 
 
 def tag(name: str, /, *children: str, **attributes: Any) -> str:
-    """An element. An attribute of None is left out, and children are markup, so text must be escaped first.
+    """An element. An attribute of None or False is left out. Children are markup, so text must be escaped first.
 
     >>> tag("rect", x=1 / 3, stroke_width=2, fill=None)
     '<rect x="0.33333" stroke-width="2"></rect>'
     """
-    markup = f"<{name}"
-    for key, value in attributes.items():
-        if isinstance(value, float):
-            markup += f' {_hyphenated(key)}="{value:.5g}"'
-        elif value is not None:
-            markup += f' {_hyphenated(key)}="{escape(value) if isinstance(value, str) else value}"'
-    return f"{markup}>{''.join(children)}</{name}>"
+    opening = f"<{name}{''.join(map(_attribute, attributes, attributes.values()))}>"
+    return opening if name in _VOID else f"{opening}{''.join(children)}</{name}>"
 
 
 def text(x: float, y: float, words: object, anchor: str = "middle", **style: Any) -> str:
     """Words centred on the height `y`."""
     return tag("text", escape(str(words)), x=x, y=y, dy="0.35em", text_anchor=anchor, **style)
+
+
+def heading(words: str, x: float = 0) -> str:
+    return text(x, 8, words, "start", font_weight=600)
+
+
+def disc(x: float, y: float, radius: float, colour: str | None = None, **style: Any) -> str:
+    return tag("circle", cx=x, cy=y, r=radius, fill=colour, **style)
 
 
 def stroke(path: str, colour: str = INK, **style: Any) -> str:
@@ -101,13 +106,8 @@ class Chart:
         height: int = 280,
     ) -> None:
         self.xs, self.ys = ((low, high) if high > low else (low, low + 1) for low, high in (xs, ys))
-        self.x_label, self.y_label, self.log_x, self.log_y, self.height = (
-            x_label,
-            y_label,
-            log_x,
-            log_y,
-            height,
-        )
+        self.x_label, self.y_label = x_label, y_label
+        self.log_x, self.log_y, self.height = log_x, log_y, height
         self.top, self.bottom = 46, height - 36
         self.x_ticks = {tick: number(tick) for tick in _ticks(*self.xs, log_x)}
         self.parts: list[str] = []
@@ -129,15 +129,16 @@ class Chart:
         self.line(self.xs, [value, value], INK, label, **DASHED)
 
     def bars(
-        self,
-        xs: ArrayLike,
-        low: ArrayLike,
-        high: ArrayLike,
-        colour: str = BLUE,
-        label: str = "",
-        **style: Any,
+        self, xs: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, label: str = "", width: float = 6
     ) -> None:
-        """An upright stroke at each x. Where the ends meet, and the caps are round, it is a dot."""
+        self._uprights(xs, low, high, colour, label, stroke_width=width, stroke_linecap="butt")
+
+    def dots(self, xs: ArrayLike, ys: ArrayLike, colour: str, label: str = "", size: float = 5) -> None:
+        self._uprights(xs, ys, ys, colour, label, stroke_width=size)
+
+    def _uprights(
+        self, xs: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, label: str, **style: Any
+    ) -> None:
         ends = np.broadcast_arrays(self.x(xs), self.y(low), self.y(high), np.nan)
         path = through(np.stack([ends[0]] * 3, -1), np.stack(ends[1:], -1))
         self.parts.append(stroke(path, colour, **style))
@@ -145,10 +146,11 @@ class Chart:
             self._key.append((label, colour, {"stroke_width": 6}))
 
     def svg(self, alt: str) -> str:
-        axes = [text(0, 8, self.y_label, "start", font_weight=600)]
+        axes = [heading(self.y_label)]
         for tick in _ticks(*self.ys, self.log_y):
-            axes.append(stroke(f"M{self.LEFT} {self.y(tick):.1f}H{self.RIGHT}", stroke_width=1, opacity=0.12))
-            axes.append(text(self.LEFT - 6, self.y(tick), number(tick), "end", opacity=0.75))
+            y = self.y(tick)
+            axes.append(stroke(f"M{self.LEFT} {y:.1f}H{self.RIGHT}", stroke_width=1, opacity=0.12))
+            axes.append(text(self.LEFT - 6, y, number(tick), "end", opacity=0.75))
         axes += [
             text(self.x(tick), self.bottom + 11, name, opacity=0.75) for tick, name in self.x_ticks.items()
         ]
@@ -191,9 +193,12 @@ def span(values: ArrayLike, margin: float = 0.0) -> tuple[float, float]:
     return low - margin * (high - low), high + margin * (high - low)
 
 
-@cache
-def _hyphenated(key: str) -> str:
-    return key.rstrip("_").replace("_", "-")
+@lru_cache(maxsize=8_192, typed=True)  # one frame of a lab has nearly all the attributes of the last
+def _attribute(key: str, value: object) -> str:
+    if value is None or value is False:
+        return ""
+    written = f"{value:.5g}" if isinstance(value, float) else "" if value is True else escape(str(value))
+    return f' {key.rstrip("_").replace("_", "-")}="{written}"'
 
 
 def _share(value: ArrayLike, low: float, high: float, log: bool) -> Any:
@@ -203,10 +208,8 @@ def _share(value: ArrayLike, low: float, high: float, log: bool) -> Any:
 
 def _ticks(low: float, high: float, log: bool) -> list[float]:
     if log:
-        return [
-            10.0**power
-            for power in range(math.ceil(math.log10(low)), math.floor(math.log10(high) + 1e-9) + 1)
-        ]
+        powers = range(math.ceil(math.log10(low)), math.floor(math.log10(high) + 1e-9) + 1)
+        return [10.0**power for power in powers[:: math.ceil(len(powers) / 5) or 1]]
     unit = 10.0 ** math.floor(math.log10((high - low) / 5))
     step = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= 6)
     return [step * k for k in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]

@@ -8,7 +8,21 @@ from typing import Any
 import numpy as np
 
 from mclib.core.labels import Label, Labels
-from mclib.core.svg import BLUE, GREEN, INK, frame, number, pressable, shade, stroke, tag, text
+from mclib.core.svg import (
+    BLUE,
+    GREEN,
+    INK,
+    PURPLE,
+    disc,
+    frame,
+    heading,
+    number,
+    pressable,
+    shade,
+    stroke,
+    tag,
+    text,
+)
 
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 SIDE = 320
@@ -28,6 +42,9 @@ class Cells(Labels):
 
     def centre(self, row: Any, column: Any) -> tuple[Any, Any]:
         return (column + 0.5) * self.size, (row + 0.5) * self.size
+
+    def robot(self, row: float, column: float) -> str:
+        return disc(*self.centre(row, column), 0.27 * self.size, PURPLE, stroke=INK, stroke_width=1.5)
 
     def draw(
         self,
@@ -128,7 +145,7 @@ class Hands(Labels):
         touch: bool = False,
     ) -> str:
         """The hundred states with, or without, a usable ace, in 228 by 258 units."""
-        parts = [text(24, 8, title or ("Usable ace" if ace else "No usable ace"), "start", font_weight=600)]
+        parts = [heading(title or ("Usable ace" if ace else "No usable ace"), 24)]
         for row, column in np.ndindex(10, 10):
             state, x, y = (21 - row, column + 1, ace), 34 + 20 * column, 30 + 20 * row
             moves = _likeliest(choices.get(state, {}))

@@ -16,8 +16,14 @@ from PIL import Image
 
 from mclib.core.errors import InputError
 from mclib.core.progress import building_page
+from mclib.core.svg import tag
+from mclib.figures import phone
 
 MOST_FRAMES = 200
+PIXELS_PER_INCH = 104
+PHONE = "screen and (max-width: 34rem)"
+
+Options = dict[str, list[Any]]
 
 # The page's only script: find the frame for the controls' positions, as itertools.product numbered them.
 SHOW_FRAME = """
@@ -36,7 +42,7 @@ this.querySelectorAll('img').forEach((image, number) => { image.hidden = number 
 
 def show(figure: Figure, *, caption: str, alt: str) -> None:
     """Show a figure. The caption states its point, and `alt` describes it to someone who cannot see it."""
-    display(HTML(_framed(_image(figure, alt), caption)))
+    display(HTML(_framed(_picture(figure, alt), caption)))
 
 
 def interactive(
@@ -59,18 +65,15 @@ def interactive(
     for name, value in start.items():
         if value not in options.get(name, []):
             raise InputError(f"The initial {name}, {value!r}, is not among that parameter's values.")
-    make = _static if building_page() else _live
-    display(make(draw, options, start, titles, caption, alt))
+    if building_page():
+        display(HTML(_framed(_frames(draw, options, start, titles, alt), caption, SHOW_FRAME)))
+    else:
+        display(
+            _live(lambda **values: _framed(_picture(draw(**values), alt), caption), options, start, titles)
+        )
 
 
-def _live(
-    draw: Callable[..., Figure],
-    options: dict[str, list[Any]],
-    start: dict[str, Any],
-    titles: dict[str, str],
-    caption: str,
-    alt: str,
-) -> Any:
+def _live(html: Callable[..., str], options: Options, start: dict[str, Any], titles: dict[str, str]) -> Any:
     import ipywidgets as widgets
 
     controls = {
@@ -83,71 +86,74 @@ def _live(
         )
         for name, values in options.items()
     }
-    picture = widgets.HTML()
+    picture = widgets.HTML(html(**start))  # outside any callback, so that a broken drawing fails its cell
 
-    def redraw(_change: object = None) -> None:
-        figure = draw(**{name: control.value for name, control in controls.items()})
-        picture.value = _framed(_image(figure, alt), caption)
+    def redraw(_change: object) -> None:
+        picture.value = html(**{name: control.value for name, control in controls.items()})
 
-    redraw()  # outside any callback, so that a broken drawing fails its cell
     for control in controls.values():
         control.observe(redraw, "value")
     return widgets.VBox([*controls.values(), picture])
 
 
-def _static(
-    draw: Callable[..., Figure],
-    options: dict[str, list[Any]],
-    start: dict[str, Any],
-    titles: dict[str, str],
-    caption: str,
-    alt: str,
-) -> HTML:
+def _frames(
+    draw: Callable[..., Figure], options: Options, start: dict[str, Any], titles: dict[str, str], alt: str
+) -> str:
     count = math.prod(map(len, options.values()))
     if count > MOST_FRAMES:
         raise InputError(f"These controls have {count} combinations, and a page holds at most {MOST_FRAMES}.")
     settings = [dict(zip(options, values, strict=True)) for values in product(*options.values())]
-    frames = "".join(_image(draw(**setting), alt, hidden=setting != start) for setting in settings)
-    controls = "".join(
-        _control(titles[name], values, values.index(start[name])) for name, values in options.items()
-    )
-    body = f'<div class="mc-controls">{controls}</div>{frames}'
-    return HTML(_framed(body, caption, f' oninput="{escape(SHOW_FRAME)}"'))
+    controls = (_control(titles[name], values, values.index(start[name])) for name, values in options.items())
+    frames = (_picture(draw(**setting), alt, hidden=setting != start) for setting in settings)
+    return tag("div", *controls, class_="mc-controls") + "".join(frames)
 
 
 def _control(title: str, values: Sequence[Any], position: int) -> str:
     labels = [_label(value) for value in values]
     # Without autocomplete="off", a reload keeps the control's position but shows the first frame.
-    common = f'autocomplete="off" data-labels="{escape(json.dumps(labels))}"'
+    common = {"autocomplete": "off", "data_labels": json.dumps(labels)}
     if _is_numeric(values):
-        field = (
-            f'<input type="range" min="0" max="{len(values) - 1}" value="{position}" '
-            f'aria-valuetext="{labels[position]}" {common}><span class="mc-value">{labels[position]}</span>'
+        shown = labels[position]
+        field = tag(
+            "input", type="range", max=len(values) - 1, value=position, aria_valuetext=shown, **common
         )
+        field += tag("span", shown, class_="mc-value")
     else:
         choices = (
-            f'<option value="{number}"{" selected" if number == position else ""}>{escape(label)}</option>'
+            tag("option", escape(label), value=number, selected=number == position)
             for number, label in enumerate(labels)
         )
-        field = f"<select {common}>{''.join(choices)}</select>"
-    return f"<label><span>{escape(title)}</span> {field}</label>"
+        field = tag("select", *choices, **common)
+    return tag("label", tag("span", escape(title)), " ", field)
 
 
-def _image(figure: Figure, alt: str, hidden: bool = False) -> str:
+def _picture(figure: Figure, alt: str, hidden: bool = False) -> str:
+    """The figure, and in the book's page a second drawing of it for narrow screens."""
+    style = "max-width: 100%; height: auto"
+    image = tag("img", src=_encoded(figure), **_size(figure), alt=alt, style=style, hidden=hidden)
+    if not building_page() or phone.is_diagram(figure):
+        return image
+    phone.narrow(figure)
+    return tag("picture", tag("source", srcset=_encoded(figure), **_size(figure), media=PHONE), image)
+
+
+def _size(figure: Figure) -> dict[str, int]:
+    width, height = PIXELS_PER_INCH * figure.get_size_inches()
+    return {"width": round(width), "height": round(height)}
+
+
+def _encoded(figure: Figure) -> str:
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
     encoded = io.BytesIO()
     pixels.convert("RGB").save(encoded, "webp", lossless=True, quality=20, method=1)
-    return (
-        f'<img src="data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}" alt="{escape(alt)}" '
-        f'width="{pixels.width * 4 // 5}" style="max-width: 100%; height: auto"{" hidden" if hidden else ""}>'
-    )
+    return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"
 
 
-def _framed(body: str, caption: str, attributes: str = "") -> str:
-    words = f'<figcaption style="line-height: 1.4; max-width: 52em">{escape(caption)}</figcaption>'
-    return f'<figure class="mc-figure"{attributes}>{body}{words}</figure>'
+def _framed(body: str, caption: str, on_input: str | None = None) -> str:
+    words = tag("figcaption", escape(caption), style="line-height: 1.4; max-width: 52em")
+    return tag("figure", body, words, class_="mc-figure", oninput=on_input)
 
 
 def _is_numeric(values: Sequence[Any]) -> bool:

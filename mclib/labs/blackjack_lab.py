@@ -1,7 +1,6 @@
 """Lab 2: Monte Carlo prediction in Blackjack, line by line and then by the million."""
 
 from collections.abc import Iterator
-from html import escape
 
 import numpy as np
 
@@ -27,7 +26,9 @@ BOX = [
     "      Add (G − V(s)) / N(s) to V(s)",
 ]
 TABLES = {"No usable ace": False, "Usable ace": True}
-MOST_HANDS_PER_FRAME = 20_000
+DEALS = {100: "Deal 100", 10_000: "10,000", 1_000_000: "A million"}
+ERRORS = 0.003, 2
+MOST_HANDS_PER_FRAME = 10_000
 
 
 class BlackjackLab(Lab):
@@ -64,14 +65,12 @@ class BlackjackLab(Lab):
             line = next(self._lines)
         self.line, self.status = line
 
-    def hundred(self) -> None:
-        self._deal(100)
-
-    def thousands(self) -> None:
-        self._deal(10_000)
-
-    def million(self) -> None:
-        self._deal(1_000_000)
+    def deal(self, hands: str) -> None:
+        for _ in self._lines:  # a hand that is half counted is finished first
+            pass
+        self._put_hand_away()
+        self.owed, self.running = self.owed + int(hands), True
+        self.status = "Blue states win on average, and orange ones lose. Grey ones are even, or unseen."
 
     def tick(self) -> None:
         size = min(self.owed, max(self.hands // 6, 5), MOST_HANDS_PER_FRAME)
@@ -89,10 +88,9 @@ class BlackjackLab(Lab):
         self.status = "A new policy has new values, so the old hands are thrown away."
 
     def controls(self) -> list[str]:
-        deals = {"hundred": "Deal 100", "thousands": "10,000", "million": "A million"}
         return [
             self.button("step", "Next line", main=True),
-            *(self.button(name, label) for name, label in deals.items()),
+            *(self.button(f"deal {hands}", label) for hands, label in DEALS.items()),
             self.button("reset", "Reset"),
             self.menu("shown", "Hands shown", TABLES),
         ]
@@ -101,26 +99,12 @@ class BlackjackLab(Lab):
         hands, ace = self.world.states, TABLES[self.shown]
         assert isinstance(hands, Hands)
         choices = {state: {action: 1.0} for state, action in self.rule.items()}
-        yours = hands.table(
-            ace,
-            self.predictor.estimate,
-            choices,
-            self.ringed,
-            title=f"Your V: {self.shown.lower()}",
-            touch=True,
-        )
+        estimate, title = self.predictor.estimate, f"Your V: {self.shown.lower()}"
+        yours = hands.table(ace, estimate, choices, self.ringed, title=title, touch=True)
         true = hands.table(ace, self.truth, {}, self.ringed, title="The exact values")
-        lines = [
-            svg.tag("div", escape(line), aria_current="step" if k == self.line else None)
-            for k, line in enumerate(BOX)
-        ]
-        most = max(1_000, self.hands)
-        chart = svg.Chart(
-            (1, most), (0.003, 2), "hands", "Typical error of V", log_x=True, log_y=True, height=190
-        )
-        chart.x_ticks = {
-            tick: name for tick, name in chart.x_ticks.items() if most < 1e5 or np.log10(tick) % 2 == 0
-        }
+        lines = [svg.tag("div", line, aria_current=k == self.line and "step") for k, line in enumerate(BOX)]
+        dealt_range = 1, max(1_000, self.hands)
+        chart = svg.Chart(dealt_range, ERRORS, "hands", "Error of V", log_x=True, log_y=True, height=190)
         dealt, errors = np.reshape(self.errors, (-1, 2)).T
         chart.line(dealt, errors, svg.BLUE, "root mean square, over the states seen")
         return [
@@ -133,18 +117,9 @@ class BlackjackLab(Lab):
     def readings(self) -> dict[str, str]:
         return {
             "Hands": f"{self.hands:,}",
-            "Typical error": svg.number(self.errors[-1][1] if self.errors else np.nan, 2),
+            "Error of V": svg.number(self.errors[-1][1] if self.errors else np.nan, 2),
             "Exact value of a hand": svg.number(float(self.world.start @ self.truth.array)),
         }
-
-    def _deal(self, hands: int) -> None:
-        for _ in self._lines:  # a hand that is half counted is finished first
-            pass
-        self._put_hand_away()
-        self.owed, self.running = self.owed + hands, True
-        self.status = (
-            "Blue states win on average, and orange ones lose. Grey ones are even, or have not been seen."
-        )
 
     def _put_hand_away(self) -> None:
         self._lines = iter(())
@@ -178,8 +153,8 @@ class BlackjackLab(Lab):
             after = self.predictor.update(Episodes.from_steps([[(state, action, G)]])).estimate[state]
             if t == 0:
                 self._count(1)
-            moved = f"V(s) moves 1/{N:,} of the way from {svg.number(V)} to {svg.number(G)}"
+            old, goal, new, true = map(svg.number, (V, G, after, self.truth[state]))
             yield (
                 6,
-                f"{moved}, and is now {svg.number(after)}. The exact value is {svg.number(self.truth[state])}.",
+                f"V(s) moves 1/{N:,} of the way from {old} to {goal}: to {new}. Its exact value is {true}.",
             )

@@ -1,7 +1,6 @@
 """Lab 6: the reader picks one of twenty candidates, sets the gate, and then sees the truth."""
 
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -34,21 +33,14 @@ class BoardLab(Lab):
         "Set the confidence to 0.7 and count only the winner, until a worse rule is approved. Then count all 20.",
         "Log 1,000 seasons. Can a gate that counts all 20 now approve a rule that really is better?",
     )
+    seasons, confidence, declared = 50, 0.95, "Only the winner"
 
     def __init__(self) -> None:
         super().__init__()
-        self.shop, self.seasons, self.confidence, self.declared = (
-            mc.envs.calamari_shop(),
-            50,
-            0.95,
-            "Only the winner",
-        )
-        self.present, *self.candidates = (
-            self.shop.restate(self.shop.reorder(*rule)) for rule in [PRESENT, *RULES]
-        )
-        values = np.array(
-            [mc.exact.start_value(self.shop, self.shop.reorder(*rule)) for rule in [PRESENT, *RULES]]
-        )
+        self.shop = mc.envs.calamari_shop()
+        policies = [self.shop.reorder(*rule) for rule in [PRESENT, *RULES]]
+        self.present, *self.candidates = map(self.shop.restate, policies)
+        values = np.array([mc.exact.start_value(self.shop, policy) for policy in policies])
         self.gains, self.behaviour = values[1:] - values[0], self.shop.reorder(*PRESENT, epsilon=0.6)
         self.meetings: list[tuple[float, float, bool]] = []
         self.reset()
@@ -67,9 +59,7 @@ class BoardLab(Lab):
         self.chosen = int(np.nan_to_num(self._estimates(), nan=-np.inf).argmax())
         self.running = len(self.scores) < len(RULES)
         if not self.running:
-            self.status = (
-                "The best estimate is chosen, but you may pick another. The gate wants its whole bar above 0."
-            )
+            self.status = "The best estimate is chosen. You may pick another. The gate wants a bar above 0."
 
     def changed(self, name: str) -> None:
         if name == "seasons":
@@ -81,13 +71,15 @@ class BoardLab(Lab):
 
     def decide(self) -> None:
         terms = mc.governance.Requirements(confidence=self.confidence)
-        declared: dict[str, Any] = {
-            "chosen_on": None,
-            "candidates_tried": DECLARED[self.declared],
-            "assume_markov": True,
-        }
+        candidate, tried = self.candidates[self.chosen], DECLARED[self.declared]
         verdict = mc.governance.gate(
-            self.log, self.candidates[self.chosen], self.present, terms, **declared
+            self.log,
+            candidate,
+            self.present,
+            terms,
+            chosen_on=None,
+            candidates_tried=tried,
+            assume_markov=True,
         ).verdict
         estimate, truth = self._estimates()[self.chosen], self.gains[self.chosen]
         self.meetings.append((estimate, truth, verdict == "approve"))
@@ -110,16 +102,8 @@ class BoardLab(Lab):
         chart.line([0, 0], chart.ys, svg.INK, stroke_width=1, opacity=0.3)
         estimate, truth, approved = np.reshape(self.meetings, (-1, 3)).T
         for wanted, colour, label in [(1, svg.BLUE, "approved"), (0, svg.ORANGE, "not approved")]:
-            heights = estimate[approved == wanted]
-            chart.bars(
-                truth[approved == wanted].clip(*chart.xs),
-                heights,
-                heights,
-                colour,
-                label,
-                stroke_width=10,
-                opacity=0.75,
-            )
+            those = approved == wanted
+            chart.dots(truth[those].clip(*chart.xs), estimate[those], colour, label, size=10)
         chart.line(chart.xs, chart.xs, svg.INK, "exact", **svg.DASHED)
         return [
             self._candidates(),
@@ -146,9 +130,9 @@ class BoardLab(Lab):
             y, score = 36 + ROW * place, self.scores[place] if place < len(self.scores) else None
             marks = ""
             if score and score.value is not None and (interval := score.interval_at(level)):
-                colour = svg.BLUE if interval[0] > 0 else "#8a929c"
+                colour = svg.BLUE if interval[0] > 0 else svg.GREY
                 marks = svg.stroke(f"M{x(interval[0]):.1f} {y}H{x(interval[1]):.1f}", colour, stroke_width=4)
-                marks += svg.tag("circle", cx=x(score.value), cy=y, r=4)
+                marks += svg.disc(x(score.value), y, 4)
             if self.decided:
                 marks += svg.stroke(f"M{x(self.gains[place]):.1f} {y - 7}v14", svg.ORANGE, stroke_width=3)
             strength = 0.25 if place == self.chosen else 0
@@ -163,7 +147,7 @@ class BoardLab(Lab):
             320,
             bottom + 12,
             "Each candidate's estimated gain, with its range",
-            svg.text(0, 8, heading, "start", font_weight=600),
+            svg.heading(heading),
             svg.stroke(f"M{x(0):.1f} 24V{bottom - 8}", stroke_width=1),
             *(svg.text(x(gain), bottom + 2, svg.number(gain)) for gain in (-80, -40, 0, 40)),
             *rows,

@@ -95,18 +95,12 @@ class GradientLab(Lab):
     def _first_orders(self) -> str:
         first = self.shop.reset(self.rng)
         orders, [best] = self.shop.actions_at(first), self.best.policy[first]
-        parts = [svg.text(0, 8, "Each learner's chance of each first order", "start", font_weight=600)]
+        parts = [svg.heading("Each learner's chance of each first order")]
         parts += [svg.text(110 + 58 * order, 30, f"order {order}") for order in orders]
         parts += [svg.text(0, 105 + 132 * place, kind, "start") for place, kind in enumerate(KINDS)]
         parts.append(svg.stroke(f"M{83 + 58 * best} 20h54v286h-54z", **svg.DASHED))
         for place, (kind, agent) in enumerate(self.learners):
             y = 58 + 31 * place + 8 * (place // RUNS)
             for order, chance in gradient.softmax(agent.theta, first, orders).items():
-                parts.append(
-                    svg.tag(
-                        "circle", cx=110 + 58 * order, cy=y, r=max(14 * chance**0.5, 0.8), fill=KINDS[kind][1]
-                    )
-                )
-        return svg.frame(
-            320, 310, "For each learner, a disc for each order whose area is its probability", *parts
-        )
+                parts.append(svg.disc(110 + 58 * order, y, max(14 * chance**0.5, 0.8), KINDS[kind][1]))
+        return svg.frame(320, 310, "A disc for each learner and order, whose area is its probability", *parts)

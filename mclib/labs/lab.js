@@ -1,7 +1,7 @@
 // Shows a lab, and tells Python what the reader does. The same module serves the book's page and a notebook.
 
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-const FRAME_MS = 30;
+const FRAME_MS = 28;
 const CALM_MS = 1000; // between pictures, for a reader who asks for less motion
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
@@ -38,26 +38,35 @@ export function connect(lab, ask) {
   const view = lab.querySelector(".mc-lab-view");
   const notice = lab.querySelector(".mc-lab-notice");
   const waiting = [];
-  let [busy, running, visible, drawn, painted] = [false, false, true, 0, null];
+  let [busy, running, visible, drawn, painted, latest] = [false, false, true, 0, null, null];
+
+  // Drawing waits for the screen, so that Python can work on the next frame meanwhile.
+  function show(html) {
+    if (latest === null) {
+      requestAnimationFrame(() => {
+        draw(view, latest);
+        latest = null;
+      });
+    }
+    latest = html;
+  }
 
   async function work() {
     if (busy) return;
     busy = true;
     try {
-      while (waiting.length || (running && visible && lab.isConnected)) {
+      while (waiting.length || (running && visible && !document.hidden && lab.isConnected)) {
         const began = performance.now();
         const event = waiting.shift() ?? { tick: true };
         const reply = await ask(event);
         running = reply.running;
         notice.textContent = "";
         if (!(event.tick && running && calm.matches && began - drawn < CALM_MS)) {
-          draw(view, reply.html);
+          show(reply.html);
           drawn = began;
         }
-        // A frame comes after the screen's next refresh, so a hidden tab does no work.
-        while (running && !waiting.length && performance.now() - began < FRAME_MS - 8) {
-          await new Promise(requestAnimationFrame);
-        }
+        const spare = began + FRAME_MS - performance.now();
+        if (running && !waiting.length && spare > 0) await new Promise((wake) => setTimeout(wake, spare));
       }
     } catch (error) {
       running = false;
@@ -102,7 +111,7 @@ export function connect(lab, ask) {
 
   view.addEventListener("keydown", (event) => {
     const cell = cellOf(event);
-    const button = [...view.querySelectorAll("[data-key]")].find((each) => each.dataset.key === event.key);
+    const button = event.key in STEPS && view.querySelector(`[data-key=${event.key.slice(5)} i]`);
     if (button && !event.target.dataset.set) button.click();
     else if (cell && event.key in STEPS) {
       const to = place(cell).map((index, axis) => index + STEPS[event.key][axis]);
@@ -117,6 +126,7 @@ export function connect(lab, ask) {
     visible = entries.at(-1).isIntersecting;
     work();
   }).observe(lab);
+  document.addEventListener("visibilitychange", work);
 }
 
 // anywidget's contract.

@@ -5,7 +5,7 @@ sends back what the reader does. The first view is also the still picture, for w
 """
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from html import escape
 from pathlib import Path
 from typing import Any, ClassVar
@@ -73,29 +73,23 @@ class Lab:
     def button(
         self, name: str, label: str, *, main: bool = False, off: bool = False, key: str | None = None
     ) -> str:
-        """`key` is a key that presses it too, while the focus is in the lab."""
-        state = {"class_": "mc-lab-main" if main else None, "aria_disabled": "true" if off else None}
+        """`key` is an arrow key, such as "left", that presses it too, while the focus is in the lab."""
+        state = {"class_": main and "mc-lab-main", "aria_disabled": off and "true"}
         return tag("button", escape(label), type="button", data_press=name, data_key=key, **state)
 
-    def run_button(self, label: str = "Run") -> str:
-        return self.button("toggle", "Pause" if self.running else label, main=True)
+    def run_button(self) -> str:
+        return self.button("toggle", "Pause" if self.running else "Run", main=True)
 
     def slider(self, name: str, label: str, low: float, high: float, step: float) -> str:
         value = getattr(self, name)
-        limits = {"min": str(low), "max": str(high), "step": str(step), "value": str(value)}
-        field = tag("input", type="range", data_set=name, autocomplete="off", **limits).removesuffix(
-            "</input>"
-        )
-        return tag(
-            "label", tag("span", escape(label), " ", tag("b", f"{value:g}", aria_hidden="true")), field
-        )
+        shown = tag("span", escape(label), " ", tag("b", f"{value:g}", aria_hidden="true"))
+        scale = {"min": low, "max": high, "step": step, "value": value}
+        return tag("label", shown, tag("input", type="range", data_set=name, autocomplete="off", **scale))
 
-    def menu(self, name: str, label: str, options: Mapping[str, Any] | list[str]) -> str:
-        chosen = getattr(self, name)
-        listed = [tag("option", escape(each), selected="" if each == chosen else None) for each in options]
-        return tag(
-            "label", tag("span", escape(label)), tag("select", *listed, data_set=name, autocomplete="off")
-        )
+    def menu(self, name: str, label: str, options: Iterable[str]) -> str:
+        listed = [tag("option", escape(each), selected=each == getattr(self, name)) for each in options]
+        field = tag("select", *listed, data_set=name, autocomplete="off")
+        return tag("label", tag("span", escape(label)), field)
 
     def view(self) -> str:
         controls, readings = self.controls(), self.readings().items()
@@ -112,12 +106,11 @@ class Lab:
         return "".join(shown)
 
     def html(self) -> str:
+        question = tag("b", f"Lab: {escape(self.title)}. ") + escape(self.question)
         tries = tag("ul", *(tag("li", escape(each)) for each in self.tries))
         return tag(
             "section",
-            tag(
-                "p", tag("b", f"Lab: {escape(self.title)}. "), escape(self.question), class_="mc-lab-question"
-            ),
+            tag("p", question, class_="mc-lab-question"),
             tag("p", class_="mc-lab-notice", role="status"),
             tag("div", self.view(), class_="mc-lab-view"),
             tag("div", tag("b", "Things to try"), tries, class_="mc-lab-tries"),

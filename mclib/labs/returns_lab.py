@@ -1,7 +1,5 @@
 """Lab 1: the reader steers the robot, and the returns fill in backward."""
 
-from typing import Any
-
 import numpy as np
 
 from mclib import exact
@@ -41,28 +39,29 @@ class ReturnsLab(Lab):
         self.filled = 0.0
         self.status = "Steer with the arrow buttons or the arrow keys, or tap a cell to move toward it."
 
-    def up(self) -> None:
-        self._move("up")
-
-    def down(self) -> None:
-        self._move("down")
-
-    def left(self) -> None:
-        self._move("left")
-
-    def right(self) -> None:
-        self._move("right")
+    def move(self, direction: str) -> None:
+        if self.done:
+            return
+        following, reward, self.done = self.world.step(self.cell, direction, self.rng)
+        self.steps.append((self.cell, direction, reward))
+        bump = ", into a wall" if following == self.cell else ""
+        self.status = f"{direction.title()}{bump}: the reward is {svg.number(reward)}. "
+        if self.done:
+            self.status += "Now work backward: each return is the next reward, plus γ times the next return."
+        else:
+            self.status += "No return is known until the episode ends."
+        self.cell, self.running = following, self.done
 
     def wander(self) -> None:
         while not self.done:
-            self._move(self.world.actions[self.rng.integers(4)])
+            self.move(self.world.actions[self.rng.integers(4)])
 
     def touch(self, row: int, column: int, dragged: bool) -> None:
         down, right = row - self.cell[0], column - self.cell[1]
         if abs(down) > abs(right):
-            self._move("down" if down > 0 else "up")
+            self.move("down" if down > 0 else "up")
         elif right:
-            self._move("right" if right > 0 else "left")
+            self.move("right" if right > 0 else "left")
 
     def changed(self, name: str) -> None:
         self.best = exact.optimal(self.world, self.gamma)
@@ -73,10 +72,7 @@ class ReturnsLab(Lab):
 
     def controls(self) -> list[str]:
         return [
-            *(
-                self.button(move, arrow, off=self.done, key=f"Arrow{move.title()}")
-                for move, arrow in ARROWS.items()
-            ),
+            *(self.button(f"move {way}", ARROWS[way], off=self.done, key=way) for way in ARROWS),
             self.button("wander", "Finish at random", off=self.done),
             self.button("reset", "New walk", main=self.done),
             self.slider("gamma", "Discount γ", 0, 1, 0.01),
@@ -88,21 +84,16 @@ class ReturnsLab(Lab):
         visited = [cell for cell, _, _ in self.steps]
         drift = np.linspace(0.28, -0.28, len(visited) + 1)[:, None] if len(visited) > 60 else 0
         trail = svg.through(*cells.centre(*(np.array([*visited, self.cell]) + drift).T))
-        x, y = cells.centre(*self.cell)
         over = svg.stroke(trail, svg.PURPLE, stroke_width=3, opacity=0.3 if self.done else 0.8)
-        over += svg.tag("circle", cx=x, cy=y, r=11, fill=svg.PURPLE, stroke=svg.INK, stroke_width=1.5)
-        earliest = {
-            cell: value for cell, value in zip(visited[::-1], G[::-1], strict=True) if not np.isnan(value)
-        }
+        over += cells.robot(*self.cell)
+        earliest = {cell: G[t] for t, cell in reversed(list(enumerate(visited))) if not np.isnan(G[t])}
 
         t, best = np.arange(len(visited)), [self.best.values[cell] for cell in visited]
-        across = max(len(t), 20)
-        chart = svg.Chart(
-            (-1, across), svg.span([*G, -10, 24], 0.04), "time t", "The return after each step", height=310
-        )
-        thick: dict[str, Any] = {"stroke_width": max(190 / across, 0.6), "stroke_linecap": "butt"}
-        chart.bars(t, 0, np.where(G >= 0, G, np.nan), svg.BLUE, "your return", **thick)
-        chart.bars(t, 0, np.where(G < 0, G, np.nan), svg.ORANGE, **thick)
+        across, heights = max(len(t), 20), svg.span([*G, -10, 24], 0.04)
+        chart = svg.Chart((-1, across), heights, "time t", "The return after each step", height=310)
+        width = max(190 / across, 0.6)
+        chart.bars(t, 0, np.where(G >= 0, G, np.nan), svg.BLUE, "your return", width)
+        chart.bars(t, 0, np.where(G < 0, G, np.nan), svg.ORANGE, width=width)
         chart.line(t, best, svg.INK, "best from that cell", **svg.DASHED)
         return [
             cells.draw(earliest, {}, limit=24, over=over, touch=True) or "",
@@ -116,26 +107,10 @@ class ReturnsLab(Lab):
             "Best possible": svg.number(self.best.start_value),
         }
 
-    def _move(self, move: str) -> None:
-        if self.done:
-            return
-        following, reward, self.done = self.world.step(self.cell, move, self.rng)
-        self.steps.append((self.cell, move, reward))
-        bump = ", into a wall" if following == self.cell else ""
-        self.status = f"{move.title()}{bump}: the reward is {svg.number(reward)}."
-        self.status += (
-            " Now work backward: each return is the next reward, plus γ times the next return."
-            if self.done
-            else " No return is known until the episode ends."
-        )
-        self.cell, self.running = following, self.done
-
     def _returns(self) -> np.ndarray:
         """G_t for every step, or NaN where the backward pass has not yet come."""
-        G = (
-            step_returns(Episodes.from_steps([self.steps]), self.gamma)
-            if self.done
-            else np.zeros(len(self.steps))
-        )
+        if not self.done:
+            return np.full(len(self.steps), np.nan)
+        G = step_returns(Episodes.from_steps([self.steps]), self.gamma)
         G[: len(G) - int(self.filled)] = np.nan
         return G

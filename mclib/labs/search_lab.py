@@ -78,12 +78,10 @@ class SearchLab(Lab):
         }
 
     def _think(self) -> None:
-        self.running = bool(search.moves(self.board))
+        self.running, self.status = bool(search.moves(self.board)), ""
         if self.running:
             self.root = search.Node(self.board)
-        self.status = (
-            "It is searching. A disc's area is that move's share of the visits." if self.running else ""
-        )
+            self.status = "It is searching. A disc's area is that move's share of the visits."
 
     def _square(self, square: int) -> str:
         row, column = divmod(square, 3)
@@ -97,9 +95,7 @@ class SearchLab(Lab):
         return svg.tag(
             "g",
             svg.tag("rect", x=x - 48, y=y - 48, width=96, height=96, rx=10, fill_opacity=0.06),
-            svg.tag(
-                "circle", cx=x, cy=y, r=radius, fill=_colour(child) if child else "none", fill_opacity=0.6
-            ),
+            svg.disc(x, y, radius, _colour(child) if child else "none", fill_opacity=0.6),
             svg.stroke(shapes.get(mark, ""), svg.PURPLE if mark == self.you else svg.INK, stroke_width=8),
             svg.text(x - 38, y - 36, square, opacity=0.75),
             **svg.pressable(row, column, f"Square {square}: {'empty' if mark == '.' else mark}"),
@@ -120,33 +116,23 @@ class SearchLab(Lab):
                     f"M{x:.1f} {y}C{x:.1f} {middle} {to:.1f} {middle} {to:.1f} {y + LEVEL}"
                 )
                 if depth == 0 and part > 11:
-                    labels.append(
-                        svg.tag("circle", cx=to, cy=y + LEVEL, r=8, fill="white", stroke=_colour(child))
-                    )
+                    labels.append(svg.disc(to, y + LEVEL, 8, "white", stroke=_colour(child)))
                     labels.append(svg.text(to, y + LEVEL, move, fill="black"))
                 if depth < 5:
                     waiting.append((child, left, part, depth + 1))
                 left += part
+        paths = [
+            svg.stroke("".join(curves), colour, stroke_width=thickness, opacity=0.85)
+            for (thickness, colour), curves in sorted(branches.items())
+        ]
         return svg.frame(
             320,
             310,
             "The search tree, with thicker branches where there were more visits",
-            svg.text(
-                0,
-                8,
-                "The top six levels of its tree" if labels else "Its tree will grow here",
-                "start",
-                font_weight=600,
-            ),
+            svg.heading("The top six levels of its tree" if labels else "Its tree will grow here"),
             svg.text(0, 27, "Blue branches look good for it, and orange for you", "start"),
-            svg.tag(
-                "g",
-                *(
-                    svg.stroke("".join(paths), colour, stroke_width=thickness, opacity=0.85)
-                    for (thickness, colour), paths in sorted(branches.items())
-                ),
-            ),
-            svg.tag("circle", cx=160, cy=52, r=7),
+            svg.tag("g", *paths),
+            svg.disc(160, 52, 7),
             svg.tag("g", *labels),
         )
 
@@ -154,4 +140,4 @@ class SearchLab(Lab):
 def _colour(node: search.Node, depth: int = 0) -> str:
     """A node's mean is for whoever moved into it, and the search moves at every other depth."""
     mean = node.mean * (-1) ** depth
-    return svg.BLUE if mean > 0.1 else svg.ORANGE if mean < -0.1 else "#8a929c"
+    return svg.BLUE if mean > 0.1 else svg.ORANGE if mean < -0.1 else svg.GREY

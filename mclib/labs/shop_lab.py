@@ -11,7 +11,7 @@ from mclib.core.policy import Policy
 from mclib.labs.lab import Lab
 
 DAYS = 30
-RIVALS = {"old program": svg.ORANGE, "optimum": svg.GREEN}
+COLOURS = {"you": svg.BLUE, "old program": svg.ORANGE, "optimum": svg.GREEN}
 
 
 class ShopLab(Lab):
@@ -59,12 +59,8 @@ class ShopLab(Lab):
         self.steps.append((self.stock, int(units), float(profit)))
         self.stock = int(facts["left"])
         lost = f", and you were {facts['lost']} short" if facts["lost"] else ""
-        self.status = (
-            f"Demand was {self.demand[day]}{lost}. The day's profit was {svg.number(float(profit))}. "
-        )
-        self.status += (
-            "The season is over. Now ask your log." if self._over else f"You have {self.stock} left."
-        )
+        self.status = f"Demand was {self.demand[day]}{lost}. The profit was {svg.number(float(profit))}. "
+        self.status += "The season is over. Ask your log." if self._over else f"You have {self.stock} left."
 
     def finish(self) -> None:
         habit = self._habit()
@@ -80,46 +76,38 @@ class ShopLab(Lab):
         self._evaluate(self.shop.log(copy, self.seasons, rng=self.rng, state="stock"))
 
     def controls(self) -> list[str]:
-        allowed = () if self._over else self.shop.actions_at((self.stock, DAYS - len(self.steps)))
-        buttons = [
-            self.button(f"order {units}", f"Order {units}", main=True, off=units not in allowed)
-            for units in self.shop.actions
-        ]
-        buttons.append(self.button("finish", "Go on like this", off=not self.steps))
         if self._over:
-            buttons = [
+            return [
                 self.button("ask", "Ask my log", main=True),
                 self.button("clerk", "Ask the clerk's log", main=True),
+                self.button("reset", "New season"),
+                self.slider("seasons", "Clerk's seasons", 20, 500, 20),
+                self.slider("epsilon", "Clerk explores", 0, 1, 0.05),
             ]
-        settings = [
-            self.slider("seasons", "Clerk's seasons", 20, 500, 20),
-            self.slider("epsilon", "Clerk explores", 0, 1, 0.05),
+        fits = self.shop.actions_at((self.stock, DAYS - len(self.steps)))
+        return [
+            *(
+                self.button(f"order {n}", f"Order {n}", main=True, off=n not in fits)
+                for n in self.shop.actions
+            ),
+            self.button("finish", "Go on like this", off=not self.steps),
+            self.button("reset", "New season"),
         ]
-        return [*buttons, self.button("reset", "New season"), *(settings if self._over else [])]
 
     def panels(self) -> list[str]:
         if self.asked:
             return [self._coverage(self.asked[0]), self._ranges(self.asked[1])]
-        days, rewards = np.arange(1, len(self.steps) + 1), [reward for _, _, reward in self.steps]
+        days = np.arange(1, len(self.steps) + 1)
         stock, ordered = np.reshape([step[:2] for step in self.steps], (-1, 2)).T
         shelf = svg.Chart((0, DAYS + 1), (0, 26), "day", "Your freezer each morning")
         today = [] if self._over else [self.stock]
-        shelf.bars(
-            np.arange(len(days) + len(today)) + 1,
-            0,
-            [*stock, *today],
-            svg.BLUE,
-            "kept",
-            stroke_width=6,
-            stroke_linecap="butt",
-        )
-        shelf.bars(days, stock, stock + ordered, svg.PURPLE, "ordered", stroke_width=6, stroke_linecap="butt")
-        shelf.bars(days, self.demand[days - 1], self.demand[days - 1], svg.INK, "demand", stroke_width=5)
+        shelf.bars(np.arange(len(days) + len(today)) + 1, 0, [*stock, *today], svg.BLUE, "kept")
+        shelf.bars(days, stock, stock + ordered, svg.PURPLE, "ordered")
+        shelf.dots(days, self.demand[days - 1], svg.INK, "demand")
 
         race = svg.Chart((0, DAYS), (-100, 700), "day", "Profit so far")
-        race.line(np.arange(len(days) + 1), np.cumsum([0, *rewards]), svg.BLUE, "you", stroke_width=3)
-        for name, colour in RIVALS.items():
-            race.line(np.arange(len(days) + 1), np.cumsum([0, *self.theirs[name][: len(days)]]), colour, name)
+        for name, profits in self._profits().items():
+            race.line([0, *days], np.cumsum([0, *profits]), COLOURS[name], name)
         return [
             shelf.svg("Your stock, orders and demand, by day"),
             race.svg("Profit by day: yours and your rivals'"),
@@ -134,14 +122,12 @@ class ShopLab(Lab):
                 "The log says": estimate,
                 "The rule's exact value": svg.number(self.truth),
             }
-        return {
-            "You": f"{sum(reward for _, _, reward in self.steps):.0f}",
-            **{
-                name.capitalize(): f"{rewards[: len(self.steps)].sum():.0f}"
-                for name, rewards in self.theirs.items()
-            },
-            "Optimum's mean": svg.number(self.expected),
-        }
+        totals = {name.capitalize(): f"{sum(profits):.0f}" for name, profits in self._profits().items()}
+        return totals | {"Optimum's mean": svg.number(self.expected)}
+
+    def _profits(self) -> dict[str, list[float]]:
+        theirs = {name: list(rewards[: len(self.steps)]) for name, rewards in self.theirs.items()}
+        return {"you": [reward for _, _, reward in self.steps], **theirs}
 
     @property
     def _over(self) -> bool:
@@ -150,11 +136,7 @@ class ShopLab(Lab):
     def _habit(self) -> Policy:
         """At each stock, what the reader last ordered at the nearest stock that they have had."""
         latest = {stock: order for stock, order, _ in self.steps}
-        habit = [
-            latest[min(latest, key=lambda had: abs(had - stock))]
-            for stock in range(self.shop.terms.capacity + 1)
-        ]
-        return self.shop.follow(lambda stock, _: habit[stock])
+        return self.shop.follow(lambda stock, _: latest[min(latest, key=lambda had: abs(had - stock))])
 
     def _evaluate(self, log: Episodes) -> None:
         result = mc.evaluate(log, self.rule, assume_no_confounding="propensity" not in log.columns)
@@ -165,53 +147,23 @@ class ShopLab(Lab):
         )
 
     def _coverage(self, log: Episodes) -> str:
-        counts = Counter(
-            zip(
-                np.array(log.states)[log.state].tolist(),
-                np.array(log.actions)[log.action].tolist(),
-                strict=True,
-            )
-        )
+        stocks, orders = np.array(log.states)[log.state], np.array(log.actions)[log.action]
+        counts = Counter(zip(stocks.tolist(), orders.tolist(), strict=True))
         chart = svg.Chart((-1, 21), (-2, 17), "stock", "Orders logged (discs), and the rule's (rings)")
         for (stock, order), count in counts.items():
-            radius = 2 + 3.5 * (count / max(counts.values())) ** 0.5
-            chart.parts.append(
-                svg.tag("circle", cx=chart.x(stock), cy=chart.y(order), r=radius, fill=svg.BLUE)
-            )
+            chart.dots(stock, order, svg.BLUE, size=4 + 7 * (count / max(counts.values())) ** 0.5)
         for stock in self.rule.states:
             [order] = self.rule[stock]
             colour = svg.INK if counts[stock, order] else svg.ORANGE
-            chart.parts.append(
-                svg.tag(
-                    "circle",
-                    cx=chart.x(stock),
-                    cy=chart.y(order),
-                    r=5.8,
-                    fill="none",
-                    stroke=colour,
-                    stroke_width=1.4,
-                )
-            )
-        return chart.svg(
-            "Which orders the log holds at each stock. An orange ring is an order of the rule's that it lacks"
-        )
+            chart.parts.append(svg.disc(chart.x(stock), chart.y(order), 5.8, "none", stroke=colour))
+        return chart.svg("The orders logged at each stock. An orange ring is one that only the rule makes")
 
     def _ranges(self, result: "mc.offline.Evaluation") -> str:
         chart = svg.Chart((0, 2), (0, 800), "95% range", "The rule's value")
         chart.x_ticks = {0.5: "by default", 1.5: "if Markov"}
-        for place, interval in zip(
-            chart.x_ticks, (result.cautious_interval, result.markov_interval), strict=True
-        ):
+        for place, interval in (0.5, result.cautious_interval), (1.5, result.markov_interval):
             if interval:
-                chart.bars(
-                    place,
-                    interval[0],
-                    interval[1],
-                    svg.BLUE,
-                    stroke_width=30,
-                    stroke_linecap="butt",
-                    opacity=0.6,
-                )
+                chart.bars(place, interval[0], interval[1], svg.BLUE, width=30)
             else:
                 chart.parts.append(svg.text(chart.x(place), chart.y(500), "cannot tell"))
         chart.exact(self.truth)

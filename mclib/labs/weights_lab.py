@@ -67,39 +67,22 @@ class WeightsLab(Lab):
         ]
 
     def panels(self) -> list[str]:
-        heaviest, radii = self.shares.argmax(), (3.6 * np.sqrt(EPISODES * self.shares)).tolist()
+        heaviest, radii = self.shares.argmax(), (3.6 * np.sqrt(EPISODES * self.shares)).round(1).tolist()
         dots = [
-            svg.tag(
-                "circle",
-                cx=27 + 14 * (k % SIDE),
-                cy=22 + 14 * (k // SIDE),
-                r=radius,
-                fill=svg.ORANGE if k == heaviest else None,
+            svg.disc(
+                27 + 14 * (k % SIDE), 22 + 14 * (k // SIDE), radius, svg.ORANGE if k == heaviest else None
             )
             for k, radius in enumerate(radii)
         ]
         places = "".join(f"M27 {22 + 14 * row}h{14 * SIDE - 13}" for row in range(SIDE))
-        lattice = svg.stroke(places, stroke_dasharray="0 14", stroke_width=1.6, opacity=0.35)
-        weights = svg.tag(
-            "svg",
-            lattice,
-            svg.tag("g", *dots, fill=svg.BLUE, fill_opacity=0.7),
-            width=320,
-            height=310,
-            style="overflow:hidden",
-        )
+        weights = svg.stroke(places, stroke_dasharray="0 14", stroke_width=1.6, opacity=0.35)
+        weights += svg.tag("g", *dots, fill=svg.BLUE, fill_opacity=0.7)
+        weights = svg.tag("svg", weights, width=320, height=310, style="overflow:hidden")
 
-        chart = svg.Chart(
-            (0, EPISODES), (0, 9 * self.rounds), "episodes", "Estimate of the target's value", height=310
-        )
-        for (method, estimates), colour in zip(self.curves.items(), (svg.ORANGE, svg.BLUE), strict=True):
-            chart.line(
-                np.arange(1, EPISODES + 1),
-                estimates,
-                colour,
-                method,
-                stroke_width=1.4 if method == "ordinary" else 2.6,
-            )
+        so_far, heights = np.arange(1, EPISODES + 1), (0, 9 * self.rounds)
+        chart = svg.Chart((0, EPISODES), heights, "episodes", "Estimate of the target's value", height=310)
+        chart.line(so_far, self.curves["ordinary"], svg.ORANGE, "ordinary", stroke_width=1.4)
+        chart.line(so_far, self.curves["weighted"], svg.BLUE, "weighted", stroke_width=2.6)
         chart.exact(self.truth)
         return [
             svg.frame(320, 310, "A dot for each episode, with an area in proportion to its weight", weights),

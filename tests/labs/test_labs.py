@@ -60,7 +60,7 @@ def test_the_shortest_walk_earns_the_best_return_at_any_discount():
     lab = mc.labs.returns()
     for move in "left " * 4 + "up " * 4, "right " * 2 + "up " * 3 + "left " * 5:
         for press in move.split():
-            lab.handle({"press": press})
+            lab.handle({"press": f"move {press}"})
     assert lab.readings()["Your return from S"] == "–"
     finish(lab)
     assert lab.readings() == {"Steps": "18", "Your return from S": "7", "Best possible": "7"}
@@ -79,7 +79,7 @@ def test_stepping_through_the_box_counts_a_hand_as_predict_does():
 
 def test_painting_the_policy_changes_the_exact_values_and_drops_the_old_hands():
     lab = mc.labs.blackjack()
-    lab.handle({"press": "hundred"})
+    lab.handle({"press": "deal 100"})
     finish(lab)
     assert lab.hands == 100 and lab.truth[19, 7, False] < 0
     lab.handle({"at": [2, 6]})

@@ -3,10 +3,10 @@ import { connectChapterDownload, connectFiles } from "./files.js";
 import { connectHandout } from "./handout.js";
 import { connectLab, playRecording } from "./labs.js";
 import {
+  fetchFramesAhead,
   followOutline,
   listSectionsInContents,
   makeWideThingsScroll,
-  offerLargerFigures,
   offerThemes,
 } from "./page.js";
 import { showProgress } from "./progress.js";
@@ -22,7 +22,7 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 offerThemes();
 followOutline();
 listSectionsInContents();
-offerLargerFigures();
+fetchFramesAhead();
 makeWideThingsScroll();
 showProgress();
 showDue();

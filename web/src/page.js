@@ -1,7 +1,5 @@
 // What every page has: a choice of theme, an outline that follows the reader, and wide things that scroll.
 
-import { element } from "./scripts.js";
-
 export function offerThemes() {
   const root = document.documentElement;
   const button = document.querySelector(".mc-theme");
@@ -50,26 +48,20 @@ export function makeWideThingsScroll() {
   const observer = new ResizeObserver((entries) => {
     for (const { target } of entries) measure(target);
   });
-  for (const box of document.querySelectorAll("main :is(.mc-scroll, .mc-frames, pre, div.math)")) {
+  for (const box of document.querySelectorAll("main :is(.mc-scroll, pre, div.math)")) {
     observer.observe(box);
     box.addEventListener("scroll", () => showMore(box), { passive: true });
   }
 }
 
-export function offerLargerFigures() {
-  for (const figure of document.querySelectorAll(".mc-figure:has(> img):has(> figcaption)")) {
-    const button = element(
-      "button",
-      { type: "button", className: "mc-small-button mc-enlarge", ariaPressed: "false" },
-      "Enlarge",
-    );
-    button.addEventListener("click", () => {
-      button.ariaPressed = String(button.ariaPressed === "false");
-    });
-    const caption = figure.querySelector("figcaption");
-    caption.before(element("div", { className: "mc-frames" }, ...figure.querySelectorAll(":scope > img")));
-    caption.prepend(button);
-  }
+/** A figure's hidden frames would otherwise be fetched only as its control is moved, and flicker. */
+export function fetchFramesAhead() {
+  const observer = new IntersectionObserver((entries) => {
+    for (const { target } of entries.filter(({ isIntersecting }) => isIntersecting)) {
+      for (const frame of target.querySelectorAll("img")) frame.loading = "eager";
+    }
+  });
+  for (const figure of document.querySelectorAll(".mc-figure:has(.mc-controls)")) observer.observe(figure);
 }
 
 /** For screens that have no room for the outline. */

@@ -7,11 +7,12 @@ from . import (
     cells,
     citations,
     downloads,
+    figures,
     launch,
     library_source,
     notebooks,
-    numbering,
     opening,
+    optional,
     questions,
     search,
     variants,
@@ -28,11 +29,12 @@ def setup(app: Sphinx) -> dict:
         downloads,
         launch,
         variants,
-        numbering,
+        figures,
+        optional,
         library_source,
         search,
         citations,
         opening,
     ):
         module.setup(app)
-    return {"parallel_read_safe": True, "parallel_write_safe": True}
+    return {"parallel_read_safe": False, "parallel_write_safe": False}

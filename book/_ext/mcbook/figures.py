@@ -1,9 +1,11 @@
-"""Number the figures that a notebook draws, and mark the sections that a reader may skip."""
+"""The figures that a notebook draws: their numbers and their files."""
 
+import base64
+import hashlib
 import re
+from pathlib import Path
 
 import nbformat
-from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
@@ -12,6 +14,7 @@ from .notebooks import is_notebook
 logger = logging.getLogger(__name__)
 
 _CAPTIONED = re.compile(r'(<figure class="mc-figure")(.*?<figcaption[^>]*>)', re.DOTALL)
+_EMBEDDED = re.compile(r"data:image/webp;base64,([\w+/=]+)")
 _REFERENCE = re.compile(r"\[[^\]]*\]\(#(fig-[\w-]+)\)")
 
 
@@ -45,12 +48,21 @@ def number_figures(app: Sphinx, docname: str, source: list[str]) -> None:
     source[0] = nbformat.writes(notebook)
 
 
-def mark_optional(app: Sphinx, doctree: nodes.document) -> None:
-    for section in doctree.findall(nodes.section):
-        if section[0].astext().startswith("Optional:"):
-            section["classes"].append("mc-optional")
+def store_pictures(app: Sphinx, docname: str, source: list[str]) -> None:
+    """Put each picture in a file, so that a page fetches only those that its reader comes to, in one width."""
+
+    def stored(match: re.Match[str]) -> str:
+        content = base64.b64decode(match[1])
+        path = Path(app.outdir) / f"_images/{hashlib.sha256(content).hexdigest()[:16]}.webp"
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content)
+        return f"{'../' * docname.count('/')}_images/{path.name}"
+
+    if is_notebook(app.env, docname):
+        source[0] = _EMBEDDED.sub(stored, source[0]).replace("<img src=", "<img loading=lazy src=")
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("source-read", number_figures, priority=600)  # once the notebook has its outputs
-    app.connect("doctree-read", mark_optional)
+    # Both come after the notebook has its outputs.
+    app.connect("source-read", store_pictures, priority=600)
+    app.connect("source-read", number_figures, priority=700)
