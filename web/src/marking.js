@@ -67,9 +67,9 @@ const MARKERS = {
   },
 };
 
-/** To two decimals, with ties going the way that Python sends them. */
-export const rounded = (score) =>
-  Number(score.toLocaleString("en", { maximumFractionDigits: 2, roundingMode: "halfEven" }));
+// Ties go the way that Python sends them.
+const TWO_DECIMALS = new Intl.NumberFormat("en", { maximumFractionDigits: 2, roundingMode: "halfEven" });
+export const rounded = (score) => Number(TWO_DECIMALS.format(score));
 
 export function mark(question, value) {
   const { share, feedback, problem } = value ? MARKERS[question.kind](question, value) : BLANK;

@@ -1,6 +1,6 @@
 // Marks so far: beside each chapter in the contents, and wherever a page has a `.mc-tally`.
 
-import { chapters, graded } from "./course.js";
+import { chapters, find, graded } from "./course.js";
 import { rounded } from "./marking.js";
 import * as store from "./store.js";
 
@@ -30,7 +30,7 @@ export function showProgress() {
           : "";
       }
     };
-    store.watch(show);
+    store.watch((id) => find(id)?.chapter === chapter && show());
     show();
   }
 }

@@ -41,7 +41,9 @@ export class QuestionView {
       event.preventDefault();
       this.check();
     });
-    store.watch((id) => (id === this.id || this.question.kind === "function") && this.render());
+    // A mark for code may rest on other code.
+    const isCode = (id) => find(id)?.question.kind === "function";
+    store.watch((id) => (id === this.id || (isCode(id) && isCode(this.id))) && this.render());
     this.render();
   }
 

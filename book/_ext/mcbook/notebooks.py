@@ -2,7 +2,7 @@
 
 import os
 import re
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
@@ -10,40 +10,37 @@ from nbclient.exceptions import CellExecutionError
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.errors import SphinxError
-from sphinx.util import logging
 
 from mclib import course
 
 from .cells import mark_runnable
-from .execution import executed, library_fingerprint
-
-logger = logging.getLogger(__name__)
+from .execution import executed
 
 # What mc.ask and mc.course.exercises show while the book is being built.
 PLACEHOLDER = re.compile(r'<div class="mc-(?:question|exercises)" data-(question|chapter)="([\w-]+)"')
+
+_runs: dict[str, Future[nbformat.NotebookNode]] = {}
 
 
 class NotebookFailed(SphinxError):
     category = "A notebook failed"
 
 
-def _executed(app: Sphinx, docname: str) -> nbformat.NotebookNode:
-    path = Path(app.env.doc2path(docname))
-    try:
-        return executed(path, Path(app.doctreedir).parent / "outputs")
-    except CellExecutionError as error:
-        raise NotebookFailed(f"{path}\n{error}") from None
-
-
 def is_notebook(env: BuildEnvironment, docname: str) -> bool:
     return str(env.doc2path(docname)).endswith(".ipynb")
 
 
-def run_side_by_side(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
-    names = [name for name in docnames if is_notebook(env, name)]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        for name, _ in zip(names, pool.map(lambda name: _executed(app, name), names), strict=True):
-            logger.info("outputs ready: %s", name)
+def start_running(app: Sphinx) -> None:
+    """Run the notebooks, the longest first, while Sphinx gets on with the rest."""
+    paths = {name: Path(app.env.doc2path(name)) for name in app.env.found_docs if is_notebook(app.env, name)}
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+    for name in sorted(paths, key=lambda name: -paths[name].stat().st_size):
+        _runs[name] = pool.submit(executed, paths[name], Path(app.doctreedir).parent / "outputs")
+    app.connect("build-finished", lambda *_: pool.shutdown(cancel_futures=True))
+
+
+def read_notebooks_last(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
+    docnames[:] = [name for name in docnames if name not in _runs] + list(_runs)
 
 
 def _placeholders(cell: nbformat.NotebookNode) -> list[tuple[str, str]]:
@@ -68,8 +65,11 @@ def _with_questions(cell: nbformat.NotebookNode, asked: list[str]) -> nbformat.N
 
 
 def supply_outputs(app: Sphinx, docname: str, source: list[str]) -> None:
-    if is_notebook(app.env, docname):
-        notebook = _executed(app, docname)
+    if docname in _runs:
+        try:
+            notebook = _runs[docname].result()
+        except CellExecutionError as error:
+            raise NotebookFailed(f"{app.env.doc2path(docname)}\n{error}") from None
         asked = [name for cell in notebook.cells for kind, name in _placeholders(cell) if kind == "question"]
         notebook.cells = [_with_questions(cell, asked) for cell in notebook.cells]
         mark_runnable(notebook)
@@ -77,8 +77,6 @@ def supply_outputs(app: Sphinx, docname: str, source: list[str]) -> None:
 
 
 def setup(app: Sphinx) -> None:
-    # Sphinx reads every page again when this value changes.
-    app.add_config_value("mc_library", "", "env")
-    app.config.mc_library = library_fingerprint()
-    app.connect("env-before-read-docs", run_side_by_side)
+    app.connect("builder-inited", start_running, priority=100)
+    app.connect("env-before-read-docs", read_notebooks_last)
     app.connect("source-read", supply_outputs)

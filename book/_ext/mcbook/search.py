@@ -1,58 +1,65 @@
 """What the search page looks through: each section's visible text, each glossary entry, and each name in the API."""
 
 import json
+import re
 from collections.abc import Iterator
+from html import unescape
 from pathlib import Path
 from typing import Any
 
-from bs4 import BeautifulSoup, Tag
+from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
 
-_UNSEEN = """
-    .headerlink, .section-number, .viewcode-link, style, script, svg, div.math, details.hide, .cell, form, [data-lab],
-    .mc-screen-only, .mc-review"""
+_CAPTION = re.compile(r"<figcaption[^>]*>(?:<span.*?</span>)?(.*?)</figcaption>", re.DOTALL)
+_UNSEEN = (nodes.math_block, nodes.Invisible)
+_UNSEEN_CLASSES = {"cell_input", "stream", "text_plain", "hide", "mc-screen-only", "viewcode-link"}
 # Whoever searches for a term wants the section that teaches it before the function that is named after it.
 _WEIGHTS = {"api": 0.15, "bibliography": 0.3, "performance": 0.4, "review": 0.3, "glossary": 0.6}
 _entries: list[dict[str, Any]] = []
 
 
-def _text(*tags: Tag) -> str:
-    return " ".join(" ".join(tag.get_text() for tag in tags).split())
+def _is_section(node: nodes.Node) -> bool:
+    """The body of a theorem is a section too, to Sphinx, but has no title."""
+    return isinstance(node, nodes.section) and isinstance(node.next_node(), nodes.title)
 
 
-def _parts(body: BeautifulSoup) -> Iterator[tuple[str, str, str]]:
-    """The anchor, title and text of each part. Inner parts come first, and are taken out of those around them."""
-    for term in reversed(body.select("dl.glossary > dt[id], dt.sig[id]")):
-        meaning = term.find_next_siblings("dd", limit=1)
-        title = (
-            str(term["id"]).replace("mclib", "mc")
-            if "sig" in term.get_attribute_list("class")
-            else _text(term)
-        )
-        yield str(term["id"]), title, _text(*meaning)
-        for part in (term, *meaning):
-            part.extract()
-    for section in reversed(body.select("section[id]:has(> :is(h1, h2, h3, h4))")):
-        heading = section.select("h1, h2, h3, h4")[0].extract()
-        yield str(section["id"]), _text(heading), _text(section.extract())
+def _text(node: nodes.Node) -> str:
+    if not isinstance(node, nodes.Element):
+        return node.astext()
+    if isinstance(node, _UNSEEN) or _UNSEEN_CLASSES.intersection(node["classes"]):
+        return ""
+    if _is_section(node) or isinstance(node, addnodes.desc | addnodes.glossary):  # each is a part of its own
+        return ""
+    if isinstance(node, nodes.math):
+        return rf"\({node.astext()}\)"
+    if isinstance(node, nodes.raw):
+        return unescape(" ".join(_CAPTION.findall(node.astext())))
+    return ("" if isinstance(node, nodes.TextElement) else " ").join(map(_text, node.children))
 
 
-def collect(app: Sphinx, page: str, template: str, context: dict, doctree: object) -> None:
-    if page not in app.env.found_docs:
+def _parts(doctree: nodes.document) -> Iterator[tuple[str, str, list[nodes.Node]]]:
+    """The anchor, title and content of each part."""
+    for section in filter(_is_section, doctree.findall(nodes.section)):
+        yield section["ids"][0], _text(section[0]), section.children[1:]
+    for glossary in doctree.findall(addnodes.glossary):
+        for term in glossary.findall(nodes.term):
+            yield term["ids"][0], _text(term), term.parent.children[-1:]
+    for signature in doctree.findall(addnodes.desc_signature):
+        for name in signature["ids"][:1]:
+            yield name, name.replace("mclib", "mc"), signature.parent.children[-1:]
+
+
+def collect(app: Sphinx, page: str, template: str, context: dict, doctree: nodes.document | None) -> None:
+    if doctree is None:
         return
-    body = BeautifulSoup(context["body"], "html.parser")
-    for caption in body.select(".cell figcaption"):
-        caption.find_parents(class_="cell")[-1].insert_after(caption)
-    for unseen in body.select(_UNSEEN):
-        unseen.extract()
     common = {
         "page": app.env.titles[page].astext(),
         "weight": _WEIGHTS.get(page, 1 if page[0].isdigit() else 0.7),
     }
-    _entries.extend(
-        common | {"id": f"{page}.html#{anchor}", "title": title, "text": text}
-        for anchor, title, text in _parts(body)
-    )
+    for anchor, title, content in _parts(doctree):
+        text = " ".join(" ".join(map(_text, content)).split())
+        _entries.append(common | {"id": f"{page}.html#{anchor}", "title": title, "text": text})
 
 
 def write_index(app: Sphinx, error: Exception | None) -> None:

@@ -1,5 +1,6 @@
 // Runs beside Pyodide's own files. Messages out are {loaded}, {output}, {result}, {raised} or {failure}.
 
+import { unzipSync } from "fflate";
 import glue from "./page.py";
 import { loadPyodide } from "./pyodide.mjs";
 
@@ -15,7 +16,7 @@ function counted(value) {
 async function download(name) {
   const response = await fetch(new URL(name + location.search, location.href));
   if (!response.ok) throw new Error(`${name} could not be fetched`);
-  return counted(await response.arrayBuffer());
+  return counted(unzipSync(new Uint8Array(await response.arrayBuffer())));
 }
 
 // Python reads the first cell of its interrupt buffer as it runs. A page cannot write there unless its server
@@ -38,8 +39,11 @@ async function start() {
     download("numpy.zip"),
     download("mclib.zip"),
   ]);
-  const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
-  for (const archive of archives) pyodide.unpackArchive(archive, "zip", { extractDir });
+  const packages = pyodide.runPython("import site; site.getsitepackages()[0]");
+  for (const [name, content] of archives.flatMap(Object.entries)) {
+    pyodide.FS.mkdirTree(`${packages}/${name.replace(/[^/]*$/, "")}`);
+    if (!name.endsWith("/")) pyodide.FS.writeFile(`${packages}/${name}`, content, { canOwn: true });
+  }
   pyodide.registerJsModule("host", {
     emit: (event) => postMessage({ output: JSON.parse(event) }),
     alarm(seconds) {
