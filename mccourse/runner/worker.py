@@ -17,6 +17,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+
 import mccourse
 import mclib
 from mccourse.runner.execution import Interpreter, Message
@@ -35,6 +37,17 @@ def serve(source: BinaryIO, sink: BinaryIO) -> None:
         while True:
             for message in interpreter.answer(load(source)):
                 _send(sink, message)
+
+
+def warm_up() -> None:
+    """Do once what every notebook would otherwise do for itself, in a process that is then copied for each."""
+    for name in ("control", "envs", "exact", "governance", "importance", "predict", "risk"):
+        getattr(mclib, name)
+    cards, rng = mclib.envs.blackjack(), np.random.default_rng(0)
+    for state in cards.states:
+        for action in cards.actions_at(state):
+            cards.step(state, action, rng)
+    gc.freeze()  # the collector would otherwise make each copy write to the whole heap
 
 
 def _send(sink: BinaryIO, message: Message, dumps: Callable[[Message], str] = json.dumps) -> None:
@@ -83,9 +96,7 @@ if sys.platform == "linux":
 
     def _stay_warm(confine: Confine | None) -> None:
         """A message with a connection starts a child. One with a process id asks how that child ended."""
-        for name in ("control", "envs", "exact", "governance", "importance", "predict", "risk"):
-            getattr(mclib, name)  # loaded once here, and not once in each child
-        gc.freeze()  # the collector would otherwise make each child copy the whole heap
+        warm_up()
         control = socket.socket(fileno=0)
         children: set[int] = set()
         while (received := socket.recv_fds(control, NUMBER_BYTES, 1))[0]:

@@ -1,9 +1,20 @@
-"""What runs inside WebAssembly. `host.js` calls one of these functions."""
+"""What runs inside WebAssembly. `host.js` calls these functions."""
 
+import ctypes
 import io
 import json
+import os
 import pickle
+import sys
+from importlib.machinery import EXTENSION_SUFFIXES
 from typing import Any
+
+# The compiled modules that `import numpy.random` loads, by folder.
+EXTENSIONS = {
+    "_core": "_multiarray_umath",
+    "linalg": "_umath_linalg",
+    "random": "_bounded_integers _common _generator _mt19937 _pcg64 _philox _sfc64 bit_generator mtrand",
+}
 
 
 class Pipes(io.RawIOBase):
@@ -29,6 +40,24 @@ class Pipes(io.RawIOBase):
         return self.host.write(bytes(data[: 2**16]))
 
 
+def link_numpy(site: str) -> str:
+    """Link NumPy's compiled modules without running them, and say where they are."""
+    sys.path.append(site)
+    places = []
+    for folder, names in EXTENSIONS.items():
+        for name in names.split():
+            path = f"{site}/numpy/{folder}/{name}{EXTENSION_SUFFIXES[0]}"
+            module = ctypes.CDLL(path, os.RTLD_NOW)
+            places.append((module._handle, ctypes.cast(module[f"PyInit_{name}"], ctypes.c_void_p).value))
+    return str(places)
+
+
+def warm_up() -> None:
+    from mccourse.runner import worker
+
+    worker.warm_up()
+
+
 def serve() -> None:
     from mccourse.runner import worker
 
@@ -41,19 +70,13 @@ def serve() -> None:
 
 
 def compile_archive() -> None:
-    """Turn a zip of source into one of bytecode, which only this Python can make. It halves the time to start."""
-    import py_compile
-    import zipfile
-    from pathlib import Path
+    """Turn a zip of source into one of bytecode."""
+    from packing import bytecode, needed_files, zipped  # type: ignore[import-not-found]
 
-    pipes, result = Pipes(), io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(pipes.readall())) as source, zipfile.ZipFile(result, "w") as target:
-        for name in source.namelist():
-            if name.endswith(".py"):
-                Path("module.py").write_bytes(source.read(name))
-                py_compile.compile("module.py", "module.pyc", dfile=name, doraise=True)
-                target.write("module.pyc", f"{name}c")
-            else:
-                target.writestr(name, source.read(name))
+    pipes, files = Pipes(), {}
+    for name, content in needed_files(pipes.readall()).items():
+        if name.endswith(".py"):
+            name, content = f"{name}c", bytecode(name, content.decode())
+        files[name] = content
     with io.BufferedWriter(pipes) as sink:
-        sink.write(result.getvalue())
+        sink.write(zipped(files))

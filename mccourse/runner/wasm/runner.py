@@ -24,8 +24,8 @@ class WasmRunner(Runner):
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
-        installed, archives = runtime.installed()
-        command = installed.command("serve", *archives, memory=self._memory)
+        installed, files = runtime.installed()
+        command = installed.command("serve", *files, memory=self._memory)
         if sys.platform != "win32":  # ends a loop even if the grader is no longer there to watch it
             command = ["/bin/sh", "-c", f'ulimit -t {worker.MAX_SECONDS}; exec "$@"', "sh", *command]
         with (

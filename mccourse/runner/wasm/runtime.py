@@ -1,14 +1,12 @@
 """Deno, Pyodide and NumPy: fetched on first use, checked against pinned hashes, and kept in the user's cache."""
 
 import hashlib
-import io
 import os
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import zipfile
+import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,6 +14,7 @@ from typing import Any
 
 from mccourse.runner import sandbox
 from mccourse.runner.process import RunnerError
+from mccourse.runner.wasm.packing import PIP_OPTIONS, needed_files, zipped
 from mclib.core.files import replacing
 
 HERE = Path(__file__).parent
@@ -28,8 +27,8 @@ PYODIDE_FILES = (
     "python_stdlib.zip",
 )
 PYODIDE_SHA256 = "e9ee65db2ee6409a11c80e36ad9bdc2cc3cc8985048320a60d842bf71b8acd86"
-WHEELS_FOR_PYODIDE = ["--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14"]
-NUMPY_FOR_DEVELOPERS = re.compile(r"/tests/|/f2py/|\.(pyi|h|a)$")
+GUEST_FILES = ("host.js", "guest.py", "packing.py")
+_DAY = 24 * 3600
 # All of mccourse that a student's code is run with. The questions are not among it.
 WORKER = (
     "__init__",
@@ -49,9 +48,7 @@ class Runtime:
     def deno(self) -> Path:
         return self.folder / ("deno.exe" if sys.platform == "win32" else "deno")
 
-    def command(
-        self, function: str, standard_library: Path, *archives: Path, memory: int = 2**31
-    ) -> list[str]:
+    def command(self, task: str, *files: str, memory: int = 2**31) -> list[str]:
         """Deno grants nothing that is not named here: no other file, no network, no variable and no process."""
         return [
             str(self.deno),
@@ -60,21 +57,17 @@ class Runtime:
             f"--allow-read={str(self.folder).replace(',', ',,')}",
             # Optimising the interpreter takes a second, which only a long computation earns back.
             f"--v8-flags=--wasm-max-mem-pages={memory >> 16},--wasm-tiering-budget=2000000000",
-            *map(str, (self.folder / "host.js", function, standard_library, *archives)),
+            str(self.folder / "host.js"),
+            task,
+            *(str(self.folder / name) for name in files),
         ]
 
-    def compiled(self, files: dict[str, bytes]) -> bytes:
-        archive = io.BytesIO()
-        with zipfile.ZipFile(archive, "w") as packed:
-            for name, content in files.items():
-                packed.writestr(name, content)
-        return self.output_of("compile_archive", "python_stdlib.zip", archive.getvalue())
-
-    def output_of(self, function: str, standard_library: str, given: bytes = b"") -> bytes:
+    def output_of(self, task: str, *files: str, given: bytes = b"") -> bytes:
         with tempfile.TemporaryDirectory() as home:
-            return _run(
-                self.command(function, self.folder / standard_library), input=given, env=environment(home)
-            )
+            return _run(self.command(task, *files), input=given, env=environment(home))
+
+    def compiled(self, archive: bytes) -> bytes:
+        return self.output_of("compile", "python_stdlib.zip", given=archive)
 
 
 def environment(home: str) -> dict[str, str]:
@@ -84,25 +77,31 @@ def environment(home: str) -> dict[str, str]:
 
 
 @cache
-def installed() -> tuple[Runtime, list[Path]]:
-    """The runtime, and its archives of bytecode: the standard library, NumPy, and the library as it is now."""
+def installed() -> tuple[Runtime, list[str]]:
+    """The runtime, and the files that it serves from: the standard library, `mclib` as it is now, and warm memory."""
     from filelock import FileLock
     from platformdirs import user_cache_path
 
-    recipe = {name: (HERE / name).read_bytes() for name in ("deno.txt", "numpy.txt", "host.js", "guest.py")}
+    recipe = {name: (HERE / name).read_bytes() for name in ("deno.txt", "numpy.txt", *GUEST_FILES)}
     home = user_cache_path("mclib", appauthor=False, ensure_exists=True).resolve()
     runtime = Runtime(home / f"wasm-{PYODIDE}-{digest(recipe)[:12]}")
     files = _library_files()
-    library = runtime.folder / f"library-{digest(files)[:12]}.zip"
+    library, memory = (runtime.folder / f"library-{digest(files)[:12]}.{kind}" for kind in ("zip", "memory"))
     with FileLock(home / "wasm.lock"):
         if not runtime.folder.exists():
             print(f"Installing Python for WebAssembly into {home}. This happens once.", file=sys.stderr)
             with tempfile.TemporaryDirectory(dir=home) as workshop:
                 _install(Path(workshop)).rename(runtime.folder)
-        if not library.exists():
-            with replacing(library) as draft:
-                draft.write_bytes(runtime.compiled(files))
-    return runtime, [runtime.folder / "stdlib.zip", runtime.folder / "numpy.zip", library]
+        if not memory.exists():
+            for stale in runtime.folder.glob("library-*.memory"):  # each is 60 MB
+                if time.time() - stale.stat().st_mtime > _DAY:
+                    stale.unlink()
+                    stale.with_suffix(".zip").unlink(missing_ok=True)
+            library.write_bytes(runtime.compiled(zipped(files)))
+            with replacing(memory) as draft:
+                draft.write_bytes(runtime.output_of("warm", "stdlib.zip", library.name))
+        memory.touch()
+    return runtime, ["stdlib.zip", library.name, memory.name]
 
 
 def digest(files: dict[str, bytes]) -> str:
@@ -123,19 +122,11 @@ def _library_files() -> dict[str, bytes]:
 def _install(workshop: Path) -> Path:
     runtime = Runtime(workshop / "runtime")
     runtime.folder.mkdir()
-    pip = [
-        sys.executable,
-        "-m",
-        "pip",
-        "download",
-        "--require-hashes",
-        "--only-binary=:all:",
-        f"--dest={workshop}",
-    ]
-    _run([*pip, f"--requirement={HERE / 'deno.txt'}"])
-    _run([*pip, f"--requirement={HERE / 'numpy.txt'}", *WHEELS_FOR_PYODIDE])
+    pip = [sys.executable, "-m", "pip", "download", "--require-hashes", f"--dest={workshop}"]
+    _run([*pip, f"--requirement={HERE / 'deno.txt'}", "--only-binary=:all:"])
+    _run([*pip, f"--requirement={HERE / 'numpy.txt'}", *PIP_OPTIONS])
 
-    deno = _unzipped(next(workshop.glob("deno-*.whl")).read_bytes())
+    deno = needed_files(next(workshop.glob("deno-*.whl")).read_bytes())
     runtime.deno.write_bytes(
         next(deno[name] for name in deno if name.endswith(f"/scripts/{runtime.deno.name}"))
     )
@@ -156,20 +147,14 @@ def _install(workshop: Path) -> Path:
         raise RunnerError(f"The copy of Pyodide {PYODIDE} that was fetched does not have the expected hash.")
     for name, content in pyodide.items():
         (runtime.folder / name).write_bytes(content)
-    for name in ("host.js", "guest.py"):
+    for name in GUEST_FILES:
         shutil.copyfile(HERE / name, runtime.folder / name)
 
-    numpy = _unzipped(next(workshop.glob("numpy-*.whl")).read_bytes())
-    numpy = {name: content for name, content in numpy.items() if not NUMPY_FOR_DEVELOPERS.search(name)}
+    numpy = next(workshop.glob("numpy-*.whl")).read_bytes()
     (runtime.folder / "numpy.zip").write_bytes(runtime.compiled(numpy))
-    (runtime.folder / "stdlib.zip").write_bytes(runtime.compiled(_unzipped(pyodide["python_stdlib.zip"])))
+    (runtime.folder / "stdlib.zip").write_bytes(runtime.compiled(pyodide["python_stdlib.zip"]))
     (runtime.folder / "snapshot").write_bytes(runtime.output_of("snapshot", "stdlib.zip"))
     return runtime.folder
-
-
-def _unzipped(data: bytes) -> dict[str, bytes]:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def _run(command: list[str], **options: Any) -> bytes:
