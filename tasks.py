@@ -14,6 +14,7 @@ Each task first installs what it needs into .venv and node_modules. That takes P
 
 import hashlib
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -36,7 +37,7 @@ PYTEST: list[str | Path] = [
     "--dist=worksteal",
 ]
 PUBLISH: list[str | Path] = [PYTHON, "-m", "publish"]
-BROWSER_PLATFORM = ["--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14", "--only-binary=:all:"]
+WASM = "mccourse/runner/wasm"
 
 
 def run(*command: str | Path) -> None:
@@ -82,12 +83,13 @@ def set_up() -> None:
         [*PIP, "install", "--no-compile", "--requirement", "requirements.txt"],
         [*PIP, "install", "--no-deps", "--no-build-isolation", "--editable", "."],
     )
+    for_pyodide = runpy.run_path(str(ROOT / WASM / "packing.py"))["PIP_OPTIONS"]
     wheels = VENV / "browser-wheels"
     install(
         "NumPy for the browser",
         wheels,
-        ["web/requirements.txt"],
-        [*PIP, "download", *BROWSER_PLATFORM, "--requirement", "web/requirements.txt", "--dest", wheels],
+        [f"{WASM}/numpy.txt"],
+        [*PIP, "download", *for_pyodide, "--requirement", f"{WASM}/numpy.txt", "--dest", wheels],
     )
 
 

@@ -6,6 +6,8 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
+from mccourse.runner.wasm import packing
+
 from .assets import ROOT
 
 PYODIDE = ROOT / "node_modules/pyodide"
@@ -14,7 +16,7 @@ _CACHE = ROOT / "node_modules/.cache/bytecode"
 
 def compiled(sources: Mapping[str, bytes]) -> dict[str, bytes]:
     """The bytecode of each module, by the name of its source file. Each is compiled once, and then recalled."""
-    recipe = (PYODIDE / "package.json").read_bytes() + (ROOT / "web/compile.js").read_bytes()
+    recipe = (PYODIDE / "package.json").read_bytes() + Path(packing.__file__).read_bytes()
     kept = {
         name: _CACHE / hashlib.sha256(recipe + name.encode() + source).hexdigest()
         for name, source in sources.items()

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import sys
 import zipfile
 from pathlib import Path
@@ -14,6 +13,7 @@ from sphinx.errors import ExtensionError
 
 import mclib
 from mccourse.questions.chapters import CHAPTERS, fingerprint, question_files
+from mccourse.runner.wasm.packing import needed_files, zipped
 from mccourse.student.workspace import for_jupyterlab
 
 from .assets import ROOT
@@ -23,7 +23,6 @@ from .execution import library_files, library_fingerprint
 from .notebooks import is_notebook
 from .strip_solutions import sealed_questions
 
-FOR_DEVELOPERS = re.compile(r"/tests/|/f2py/|/_examples/|/_pyinstaller/|_tests\.cpython|\.(pyi|pxd|h|a)$")
 WHEEL = f"monte_carlo_book-{mclib.__version__}-py3-none-any.whl"
 INSTALL = f"""\
 # Install the book's library, mclib, if it is missing. To do that offline, save
@@ -48,27 +47,20 @@ def write_questions(app: Sphinx) -> None:
 
 def write_packages(app: Sphinx) -> None:
     folder = Path(app.outdir) / "_static/book/python"
-    version = (ROOT / "web/requirements.txt").read_text().split("numpy==")[1].strip()
+    version = (ROOT / "mccourse/runner/wasm/numpy.txt").read_text().split("numpy==")[1].split()[0]
     numpy = next(Path(sys.prefix).glob(f"browser-wheels/numpy-{version}-*.whl"), None)
     if numpy is None:
         raise ExtensionError("NumPy for the browser is missing. Run `python tasks.py setup`.")
     for name, archive in {"numpy.zip": numpy, "python_stdlib.zip": PYODIDE / "python_stdlib.zip"}.items():
-        _write_zip(folder / name, instead_of_source(_needed_files(archive)))
+        _write_zip(folder / name, instead_of_source(needed_files(archive.read_bytes())))
 
     files = beside_source({path.relative_to(ROOT).as_posix(): path.read_bytes() for path in library_files()})
     questions = {name: path.read_bytes() for name, path in question_files().items()}
     _write_zip(folder / "mclib.zip", files | (questions if app.config.mc_solutions else sealed_questions()))
 
 
-def _needed_files(path: Path) -> dict[str, bytes]:
-    with zipfile.ZipFile(path) as archive:
-        return {name: archive.read(name) for name in archive.namelist() if not FOR_DEVELOPERS.search(name)}
-
-
 def _write_zip(path: Path, files: dict[str, bytes]) -> None:
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
+    path.write_bytes(zipped(files, zipfile.ZIP_DEFLATED))
 
 
 def write_notebooks(app: Sphinx, error: Exception | None) -> None:

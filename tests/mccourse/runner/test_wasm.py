@@ -76,8 +76,11 @@ def test_a_solution_earns_full_marks():
 def test_it_is_the_python_of_the_books_pages():
     files = {name: (ROOT / "node_modules/pyodide" / name).read_bytes() for name in runtime.PYODIDE_FILES}
     assert runtime.digest(files) == runtime.PYODIDE_SHA256
-    numpy = (ROOT / "web/requirements.txt").read_text().split()[-1]
-    assert f"{numpy} --hash" in (runtime.HERE / "numpy.txt").read_text()
+
+
+def test_a_notebook_starts_with_numpy_loaded_and_can_still_load_the_rest_of_it():
+    code = "import sys; x = ['mclib.governance' in sys.modules, np.fft.fft([1, 2]).real]"
+    assert WasmRunner()(Job("x", [code])) == [[True, [3, -1]]]
 
 
 def test_with_no_network_the_first_run_says_so_and_leaves_nothing(tmp_path, monkeypatch):
