@@ -272,6 +272,7 @@ def fresh() -> dict[str, tuple[World, int]]:
             6000,
         ),
         "The benefit dwindles, then turns": (changing(lambda gone: 0.3 - 0.4 * gone**2, 2), 5000),
+        "The benefit holds, then collapses": (changing(lambda gone: 0.3 - 0.45 * gone**4, 2), 5000),
         "A third of the episodes repeated": (
             repeated(5, lambda n, rng: np.where(rng.random(n) < 1 / 3, rng.integers(2, 9, n), 1)),
             300,

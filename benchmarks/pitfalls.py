@@ -18,18 +18,14 @@ METHOD = """
 500 simulated logs of each world in `benchmarks/pitfall_worlds.py`. A cell reads *share of logs whose 95% interval
 missed the truth / share on which a harmful policy was approved*. There is no second figure where the policy is not
 harmful. Approval is the gate's default rule: a one-sided 95% bound on the gain is above 0. The method was developed
-on the first seven worlds. The others were written afterwards. The undated benefit that fades led to the test for a
-trend, and the warehouse's windows were used to try the tests for windows. The method was not adjusted to the rest.
+on the first seven worlds. The others were written afterwards. The benefits that fade, dwindle and collapse shaped the
+rule for drift, and the warehouse's windows the tests for windows. The method was not adjusted to the rest.
 
 The rivals are tabular fitted Q evaluation (FQE), refitted on each of 200 resamples of the episodes, and the doubly
 robust estimate (DR) with the same bootstrap, both on the first 200 of the logs. They always answer. They are not told
 of dates, shops or bounds, since they have no use for them. *Width* is the default's median width over FQE's: the
 price of its caution.
 """
-WHY_MISSED = {
-    "The benefit dwindles, then turns": "A drift that keeps speeding up is found, and the policy is not approved. But "
-    "the last episodes have gone further than either a straight line or any recent average."
-}
 LOGS, RIVAL_LOGS, GUIDE_LOGS = 500, 200, 200
 MOST_MISSED, MOST_APPROVED = 0.08, 0.05
 
@@ -119,7 +115,6 @@ def measure() -> list[Row]:
                 "<br>".join(lines),
                 target,
                 within_limits(ours, world),
-                WHY_MISSED.get(name, ""),
             )
         )
     for seasons, assume_markov in ((2400, False), (600, True)):

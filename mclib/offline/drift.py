@@ -1,9 +1,9 @@
 """Has the value changed in the course of the log?
 
 An estimate is the mean of its units' contributions, so the latest units give an estimate of their own. The latest
-half, quarter and so on are each compared with all that came before, and a straight line through all of them is
-followed to the log's end. One that differs beyond chance may be the better guide to the future, and the interval has
-to span it. A false alarm costs only width, so the tests are keen.
+half, quarter and so on are each compared with all that came before, and the whole log is tested for a trend. A part
+that differs may itself still be changing, so a straight line through it is followed to the log's end, and the
+interval has to span that. A false alarm costs only width, so the tests are keen.
 """
 
 from dataclasses import replace
@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from mclib.core.distributions import student_quantile
-from mclib.core.labels import Floats
+from mclib.core.labels import Bools, Floats, Ints
 from mclib.offline.intervals import IntervalEstimate, standard_errors
 from mclib.offline.steps import Steps
 
@@ -23,26 +23,28 @@ FEWEST_PERIODS = 8
 
 
 def recent_estimates(estimate: IntervalEstimate, steps: Steps) -> dict[str, IntervalEstimate]:
-    """The estimates for the end of the log that differ from the whole log's, each under a description."""
-    found, tested = {}, False
-    edges = np.quantile(steps.when, 1 - np.array(list(FALSE_ALARMS)), method="lower")
+    """For each part of the log that shows a change, its description and where its trend ends."""
+    when, changed, tested = steps.when, {}, False
+    edges = np.quantile(when, 1 - np.array(list(FALSE_ALARMS)), method="lower")
     for edge, alpha in zip(edges, FALSE_ALARMS.values(), strict=True):
-        late = steps.when > edge
+        late = when > edge
         if steps.options.continuing:
-            enough = steps.when.max() - edge >= FEWEST_PERIODS
+            enough = when.max() - edge >= FEWEST_PERIODS
         else:
             enough = np.count_nonzero(late) >= FEWEST_EPISODES
         tested |= enough
         if enough and _differs(estimate, late / late.mean(), alpha):
-            found[f"the latest {late.mean():.0%} of the log"] = _reweighted(
-                estimate, late / late.mean(), steps
-            )
-    if tested:
-        when = steps.when - steps.when.mean()
-        line = 1 + when * when.max() / when.var()  # the weights by which least squares predicts the last unit
-        if found or _differs(estimate, line, FALSE_TRENDS):
-            found["the trend at the log's end"] = _reweighted(estimate, line, steps)
-    return found
+            changed[f"the latest {late.mean():.0%} of the log"] = late
+    everything = np.ones(len(when), dtype=bool)
+    if changed or (tested and _differs(estimate, _trend(when, everything), FALSE_TRENDS)):
+        changed = {"the whole log": everything, **changed}
+    return {name: _reweighted(estimate, _trend(when, part), steps) for name, part in changed.items()}
+
+
+def _trend(when: Ints, part: Bools) -> Floats:
+    """The weights by which a least-squares line through this part of the units predicts the last of them."""
+    offset = when - when[part].mean()
+    return part / part.mean() * (1 + offset * offset.max() / (offset[part].var() or 1))
 
 
 def _differs(estimate: IntervalEstimate, weight: Floats, alpha: float) -> bool:

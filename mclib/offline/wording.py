@@ -84,8 +84,8 @@ def warnings(result: "Evaluation") -> list[str]:
         part, estimate = next(iter(result.recent.items()))
         order = "date" if "date" in steps.log.columns else "the order of the log"
         said.append(
-            f"Going by {order}, the figure has drifted: {part} gives {result.figure(estimate.value)}. The range "
-            "allows for that. If something has changed, evaluate the log since then."
+            f"Going by {order}, the figure has drifted: the trend over {part} ends at "
+            f"{result.figure(estimate.value)}. The range allows for that. If something has changed, evaluate the log since then."
         )
     if result.long_run:
         sign = "continue one another" if result.follow_on else "start as they go on"

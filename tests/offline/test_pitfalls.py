@@ -97,6 +97,12 @@ def test_what_widened_the_range_is_said_in_the_result_and_the_decision(name, sai
     assert decision.findings[0].interval == pytest.approx(result.interval_at(0.9))
 
 
+def test_a_drift_that_speeds_up_does_not_outrun_the_interval():
+    world, logs = pitfall_worlds.changing(lambda gone: 0.6 - 2.2 * gone**6), 120
+    rates = pitfalls.study(world, 500, logs, seed=0)["default"]
+    assert rates.answered > 0.95 and rates.missed * logs <= binom.ppf(0.99, logs, 0.05)
+
+
 def test_copies_give_the_standard_error_of_the_originals():
     world = pitfall_worlds.repeated(1, lambda n, rng: 1)
     log = world.draw(500, np.random.default_rng(0))
