@@ -12,9 +12,8 @@ from benchmarks import Row
 from mclib import offline, risk
 from mclib.core.progress import with_progress
 from mclib.governance import Monitor, Requirements, gate, limited_exploration
-from mclib.offline.aligned_log import AlignedLog
-from mclib.offline.model.structure import structures
-from mclib.offline.steps import Steps
+from mclib.offline.estimators.model import pooled_model
+from mclib.offline.prepared.steps import Steps
 
 TITLE = "The deployment gate and the monitor"
 DECISIONS, CANDIDATES, SEASONS = 1_000, 20, 600
@@ -80,8 +79,7 @@ def tied_rare_clicks() -> Tie:
 
 def _estimate(log: mc.Episodes, policy: mc.Policy) -> float:
     """The model-based value, without the checks and the interval that take most of its time."""
-    aligned = AlignedLog(Steps(log, 1.0, offline.Options()), policy)
-    model = offline.Model(aligned, next(structures(aligned)))
+    model = pooled_model(Steps(log, 1.0, offline.Options()), policy)
     return float(model.start @ model.values[0][0, :-1])
 
 

@@ -10,7 +10,8 @@ import mclib as mc
 from benchmarks import Row
 from mclib import offline
 from mclib.core.labels import Labels
-from mclib.offline.cautious import MOST_ROUNDS, Planner
+from mclib.offline.cautious import MOST_ROUNDS, action_values
+from mclib.offline.prepared.steps import Steps
 
 TITLE = "Improving a policy from a log"
 METHOD = """
@@ -92,16 +93,17 @@ SETTINGS: dict[str, tuple[Callable, int]] = {
 
 
 def spibb(log, threshold):
-    planner = Planner(log)
-    table = offline.logging_policy(log).probabilities.copy()
-    logged = chances = table[planner.state, planner.action]
-    known = planner.tries >= threshold
+    steps, table = Steps(log, 1.0, offline.Options()), offline.logging_policy(log).probabilities.copy()
+    pairs = steps.pairs
+    logged = chances = table[pairs.state, pairs.action]
+    known = pairs.count >= threshold
     for _ in range(MOST_ROUNDS):
-        best = planner.best_beside(np.where(known, planner.action_values(chances)[0], -np.inf))
+        q, _ = action_values(steps, mc.Policy(log.states, log.actions, table))
+        best = pairs.best_beside(np.where(known, q, -np.inf))
         improved = logged * ~known + np.bincount(best, logged * known, len(logged))
         if np.array_equal(improved, chances):
             break
-        table[planner.state, planner.action] = chances = improved
+        table[pairs.state, pairs.action] = chances = improved
     return mc.Policy(log.states, log.actions, table)
 
 

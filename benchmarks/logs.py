@@ -10,6 +10,7 @@ import mclib as mc
 from benchmarks import Row, worlds
 from benchmarks.timing import run_json
 from mclib import offline
+from mclib.offline.files.logs import LOG_COLUMNS
 
 TITLE = "Reading and evaluating a million rows"
 METHOD = """
@@ -50,7 +51,7 @@ def logs():
     rng = np.random.default_rng(0)
 
     def table(world, episodes):
-        return offline.log_frame(world.draw(episodes, rng))[list(offline.logs.LOG_COLUMNS)], world.target
+        return offline.log_frame(world.draw(episodes, rng))[list(LOG_COLUMNS)], world.target
 
     shop = mc.envs.calamari_shop(orders=(0, 5, 10))
     policies = mc.envs.historical_policy(shop), shop.reorder(5, 20, 0.1)

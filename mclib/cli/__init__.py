@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from mccourse.cli import instructor, learner
 from mclib import __version__
-from mclib.cli import analyst, governance, improve
+from mclib.cli import analyst, governance
 from mclib.core.errors import InputError
 
 
@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="mclib", description="The companion to The Monte Carlo Book.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (learner, instructor, analyst, improve, governance):
+    for module in (learner, instructor, analyst, governance):
         module.add_commands(commands)
     parser.set_defaults(typed=list(sys.argv[1:] if argv is None else argv), status_if_interrupted=130)
     arguments = parser.parse_args(argv)

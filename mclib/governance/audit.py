@@ -48,22 +48,16 @@ class AuditLog:
         """
         from filelock import FileLock
 
-        for what, text in {
-            "policy's name": name,
-            "accountable owner": owner,
-            "data's source": source,
-        }.items():
+        signed = {"policy's name": name, "accountable owner": owner, "data's source": source}
+        for what, text in signed.items():
             if not isinstance(text, str) or not text.strip():
                 raise InputError(f"A record needs the {what}, in words.")
         if not self.path.parent.is_dir():
             raise InputError(f"{self.path}: there is no such folder. Make it, or check the name.")
         if isinstance(event, Decision):
-            body = describe_decision(event, name, source) | {
-                "baseline_name": baseline_name,
-                "reading": reading or {},
-            }
+            body = describe_decision(event) | {"baseline_name": baseline_name, "reading": reading or {}}
         else:
-            body = describe_monitor(event, name, source)
+            body = describe_monitor(event)
 
         with FileLock(f"{self.path}.lock"):
             earlier = self.records() if self.path.exists() else []
@@ -73,7 +67,9 @@ class AuditLog:
                 "number": len(earlier) + 1,
                 "previous": earlier[-1]["hash"] if earlier else None,
                 "time": datetime.now(UTC).isoformat(timespec="seconds"),
+                "name": name,
                 "owner": owner,
+                "source": source,
             }
             record = json.loads(json.dumps(head | body, allow_nan=False, default=float))
             if isinstance(event, Decision):

@@ -12,7 +12,6 @@ alpha = 1 - confidence:
 These chances are as good as the intervals of `evaluate`, which are approximate and rest on its checks.
 """
 
-import textwrap
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -29,10 +28,10 @@ from mclib.governance.findings import Criterion, Finding, Measure
 from mclib.governance.requirements import REWARD, Requirements
 from mclib.governance.reuse import require_unseen
 from mclib.governance.worst_case import worst_case
-from mclib.offline import sensitivity
-from mclib.offline.policies import as_policy
-from mclib.offline.steps import column as column_of
-from mclib.returns import check_gamma
+from mclib.offline.checks import sensitivity
+from mclib.offline.files.policies import as_policy
+from mclib.offline.prepared.steps import column as column_of
+from mclib.offline.reports.text import wrap
 from mclib.tables import tidy_label
 
 Verdict = Literal["approve", "reject", "insufficient_evidence"]
@@ -66,17 +65,21 @@ class Decision:
     @property
     def sensitivity(self) -> float | None:
         """With counted propensities, how strong a hidden influence could undo the verdict, as a factor in odds."""
-        strengths = [finding.sensitivity for finding in self.findings if finding.sensitivity]
         if self.verdict == "reject":
             return max(
                 (f.sensitivity for f in self.findings if f.sensitivity and f.status == "failed"), default=None
             )
+        strengths = [finding.sensitivity for finding in self.findings if finding.sensitivity]
         return min(strengths, default=None) if self.verdict == "approve" else None
 
+    @property
+    def notes(self) -> str:
+        """The caveats, for printing."""
+        return "\n".join(wrap("Note: ", caveat) for caveat in self.caveats)
+
     def __repr__(self) -> str:
-        lines = [f"{finding.status:<8} {finding.name}: {finding.reason}" for finding in self.findings]
-        wrapped = (textwrap.fill(line, 84, subsequent_indent=" " * 9) for line in lines)
-        return "\n".join([self.verdict.replace("_", " ").upper(), *wrapped])
+        lines = (wrap(f"{each.status:<9}", f"{each.name}: {each.reason}") for each in self.findings)
+        return "\n".join([self.verdict.replace("_", " ").upper(), *lines])
 
 
 def gate(
@@ -103,8 +106,10 @@ def gate(
     >>> gate(log[100:], policy, policy, chosen_on=log[:100], candidates_tried=1).verdict
     'reject'
     """
-    check_settings(candidates_tried, gamma, rng)
-    tried, declared = int(candidates_tried), offline.Options(**options)
+    tried, declared = (
+        check_count("The number of candidates tried", candidates_tried),
+        offline.Options(**options),
+    )
     if not all(isinstance(log, Episodes) for log in (held_out, held_out if chosen_on is None else chosen_on)):
         raise InputError("`held_out` and `chosen_on` are episodes, as from mc.read_log(...).")
     if not len(held_out):
@@ -115,6 +120,8 @@ def gate(
     candidate, baseline = as_policy(candidate, held_out), as_policy(baseline, held_out)
     look_alikes = 0 if chosen_on is None else require_unseen(held_out, chosen_on)
     seed = int(rng) if isinstance(rng, int | np.integer) else int(np.random.default_rng(rng).integers(2**31))
+    if seed < 0:
+        raise InputError(f"A seed is 0 or more, not {seed}.")
 
     log = _in_standard_form(held_out, terms.columns, declared)
     parts = subgroups.split(log) if terms.harm and "group" in log.columns else {}
@@ -129,17 +136,19 @@ def gate(
 
     gain = _evaluate(whole, new, old, gamma, REWARD, declared)
     totals = {column: _evaluate(whole, new, None, gamma, column, declared) for column in terms.limits}
-    criteria = [Criterion("Improvement", Measure.of(gain), terms.improvement, strict=True)]
+    criteria = [Criterion("Improvement", Measure.of(gain), terms.improvement, "more than")]
     for column, limit in terms.limits.items():
-        criteria.append(Criterion(f"Limit on {column}", Measure.of(totals[column]), limit, at_least=False))
+        criteria.append(Criterion(f"Limit on {column}", Measure.of(totals[column]), limit, "at most"))
     if terms.worst_case is not None:
         alone = _evaluate(whole, new, None, gamma, REWARD, declared)
         tail = worst_case(alone, terms.worst_share, np.random.default_rng(seed))
-        criteria.append(Criterion(f"Mean of the worst {100 * terms.worst_share:g}%", tail, terms.worst_case))
+        criteria.append(
+            Criterion(f"Mean of the worst {100 * terms.worst_share:g}%", tail, terms.worst_case, "at least")
+        )
     criteria += _no_harm(changes, terms)
 
     alpha = 1 - terms.confidence
-    findings = [each.judge(alpha / tried, alpha / len(criteria), log, declared) for each in criteria]
+    findings = [each.judge(alpha / tried, alpha / len(criteria), gain.steps) for each in criteria]
     findings.append(_coverage([gain, *changes.values()]))
     caveats = _caveats(gain, [*totals.values(), *changes.values()], terms, chosen_on, look_alikes)
     inputs = held_out, chosen_on, candidate, baseline, terms, tried, float(gamma), seed, vars(declared)
@@ -147,13 +156,6 @@ def gate(
     if decision.sensitivity:
         caveats.append(sensitivity.in_words(decision.sensitivity, "whether to deploy the policy"))
     return decision
-
-
-def check_settings(candidates_tried: int, gamma: float, rng: Seed) -> None:
-    check_count("The number of candidates tried", candidates_tried)
-    check_gamma(gamma)
-    if isinstance(rng, int | np.integer) and rng < 0:
-        raise InputError(f"A seed is 0 or more, not {rng}.")
 
 
 def _complete(terms: Requirements, held_out: Episodes, chosen_on: Episodes | None) -> Requirements:
@@ -168,13 +170,11 @@ def _complete(terms: Requirements, held_out: Episodes, chosen_on: Episodes | Non
 
 def _in_standard_form(log: Episodes, costs: list[str], options: offline.Options) -> Episodes:
     """Number the labels as they first occur, and type the costs, so that no figure depends on how a log was saved."""
-    (states, state), (actions, action) = (
-        _as_they_occur(log.states, log.state),
-        _as_they_occur(log.actions, log.action),
-    )
+    states, state = _as_they_occur(log.states, log.state)
+    actions, action = _as_they_occur(log.actions, log.action)
     kept = ("episode", "propensity", "group", "date")
     columns = {name: log.columns[name] for name in kept if name in log.columns}
-    columns |= {name: column_of(log, name) for name in (options.cluster, options.clock) if name}
+    columns |= {name: column_of(log, name) for name in options.label_columns}
     for name in costs:
         cells = column_of(log, name)
         columns[name] = cells.astype(bool) if np.isin(cells, (0, 1)).all() else cells
@@ -193,22 +193,23 @@ def _evaluate(
 ) -> offline.Evaluation:
     if column == REWARD:
         return offline.evaluate(log, new, gamma, baseline=old, **vars(options))
-    return offline.evaluate(
-        log, new, baseline=old, reward=column, **vars(replace(options, reward_bounds=None))
-    )
+    unbounded = replace(options, reward_bounds=None)  # the bounds are the reward's, and not a cost's
+    return offline.evaluate(log, new, baseline=old, reward=column, **vars(unbounded))
 
 
 def _no_harm(changes: dict[tuple[Label, str], offline.Evaluation], terms: Requirements) -> list[Criterion]:
     """Each group must be shown to be unharmed. Finding no harm in it is not enough."""
     if terms.harm and not terms.groups:
-        return [Criterion("No group harmed", Measure(why_not='The log has no column "group".'), 0)]
+        return [
+            Criterion("No group harmed", Measure(why_not='The log has no column "group".'), 0, "at least")
+        ]
     absent = Measure(why_not="No held-out episode is known to be from this group. Log some.")
     return [
         Criterion(
             f"Change in {column} for {group}",
             Measure.of(changes[group, column]) if (group, column) in changes else absent,
             -margin if column == REWARD else margin,
-            at_least=column == REWARD,
+            "at least" if column == REWARD else "at most",
         )
         for group in terms.groups
         for column, margin in (terms.harm or {}).items()
@@ -217,9 +218,8 @@ def _no_harm(changes: dict[tuple[Label, str], offline.Evaluation], terms: Requir
 
 def _coverage(results: list[offline.Evaluation]) -> Finding:
     """An action that was never tried is not thereby a bad one, so coverage is never failed, only unknown."""
-    for result in results:
-        if gaps := result.coverage_gaps:
-            return Finding("Coverage", "unknown", gaps[0].reason)
+    if gaps := [gap for result in results for gap in result.coverage_gaps]:
+        return Finding("Coverage", "unknown", gaps[0].reason)
     return Finding(
         "Coverage", "met", "Nothing shows that the logging policy rules out either policy's actions."
     )

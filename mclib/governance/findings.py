@@ -1,20 +1,17 @@
 """Holding one quantity against its threshold."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Literal, cast
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
 from mclib import offline
-from mclib.core.episodes import Episodes
-from mclib.offline.sensitivity import strength_to_overturn
-from mclib.offline.wording import rounded
+from mclib.offline.checks.sensitivity import strength_to_overturn
+from mclib.offline.prepared.steps import Steps
+from mclib.offline.reports.text import rounded
 
 Status = Literal["met", "failed", "unknown"]
-Interval = Callable[[float], tuple[float, float]]
-UNCOVERED = "The log cannot tell without coverage."
 
 
 @dataclass(frozen=True)
@@ -38,24 +35,20 @@ class Finding:
 
 @dataclass(frozen=True)
 class Measure:
-    """A quantity and its intervals at any two-sided level; or NaN, and why the log cannot tell."""
+    """A quantity and its two-sided `interval_at(level, assume_markov)`; or why the log cannot tell."""
 
     value: float = np.nan
-    cautious: Interval | None = None
-    markov: Interval | None = None
+    interval_at: Callable[[float, bool], Any] | None = None
     hidden_bias: float | None = None
-    why_not: str = ""
     more_data_helps: bool = True
+    why_not: str = ""
 
     @staticmethod
     def of(result: offline.Evaluation) -> "Measure":
-        if result.value is None:
-            return Measure(why_not=UNCOVERED if result.coverage_gaps else result.reasons[0])
-        cautious, markov = (
-            cast(Interval, partial(result.interval_at, assume_markov=each)) for each in (False, True)
-        )
+        if result.value is not None:
+            return Measure(result.value, result.interval_at, result.hidden_bias, not result.warnings)
         return Measure(
-            result.value, cautious, markov, result.hidden_bias, more_data_helps=not result.warnings
+            why_not="The log cannot tell without coverage." if result.coverage_gaps else result.reasons[0]
         )
 
 
@@ -64,42 +57,53 @@ class Criterion:
     name: str
     measure: Measure
     threshold: float
-    at_least: bool = True
-    strict: bool = field(default=False, kw_only=True)
+    needs: Literal["more than", "at least", "at most"]
 
-    def judge(self, wrong_pass: float, wrong_fail: float, log: Episodes, options: offline.Options) -> Finding:
-        measure, threshold = self.measure, float(self.threshold)
-        if measure.cautious is None or measure.markov is None:
-            return Finding(self.name, "unknown", measure.why_not, None, None, threshold, self.at_least)
-        side, sign = (0, 1) if self.at_least else (1, -1)
+    def judge(self, wrong_pass: float, wrong_fail: float, steps: Steps) -> Finding:
+        """The range's end that would pass the policy may be wrong with the one chance, and its other with the other."""
+        measure, threshold, at_least = self.measure, float(self.threshold), self.needs != "at most"
+        if measure.interval_at is None:
+            return Finding(self.name, "unknown", measure.why_not, threshold=threshold, at_least=at_least)
+        chances = (wrong_pass, wrong_fail) if at_least else (wrong_fail, wrong_pass)
+        markov, cautious = (
+            (
+                measure.interval_at(1 - 2 * chances[0], each)[0],
+                measure.interval_at(1 - 2 * chances[1], each)[1],
+            )
+            for each in (True, False)
+        )
+        interval, other = (markov, cautious) if steps.options.assume_markov else (cautious, markov)
+        worst, best = interval if at_least else interval[::-1]
+        status: Status = "met" if self._clears(worst) else "unknown" if self._clears(best) else "failed"
 
-        def ends(interval: Interval) -> tuple[float, float]:
-            low, high = sorted([interval(1 - 2 * wrong_pass)[side], interval(1 - 2 * wrong_fail)[1 - side]])
-            return low, high
-
-        def clears(bound: float) -> bool:
-            return sign * bound > sign * threshold or (bound == threshold and not self.strict)
-
-        markov, cautious = ends(measure.markov), ends(measure.cautious)
-        interval, other = (markov, cautious) if options.assume_markov else (cautious, markov)
-        worst, best = interval[side], interval[1 - side]
-        status: Status = "met" if clears(worst) else "unknown" if clears(best) else "failed"
-
-        value, *shown = (rounded(x, interval[1] - interval[0]) for x in (measure.value, *interval, *other))
+        value, *shown = (rounded(x, markov[1] - markov[0]) for x in (measure.value, *interval, *other))
         ranges = f"range {shown[0]} to {shown[1]}"
         if other != interval:
-            ranges += f"; {shown[2]} to {shown[3]} if {'not assumed ' if options.assume_markov else ''}Markov"
-        needs = "more than" if self.strict else "at least" if self.at_least else "at most"
-        reason = f"{value} ({ranges}); needs {needs} {threshold:zg}."
+            ranges += f"; {shown[2]} to {shown[3]} if {'not assumed ' if other is cautious else ''}Markov"
+        reason = f"{value} ({ranges}); needs {self.needs} {threshold:zg}."
         middle = (worst + best) / 2
-        promising = min(sign * (measure.value - threshold), sign * (middle - threshold)) > 0
+        promising = self._clears(measure.value) and self._clears(middle) and middle != threshold
         if status == "unknown" and promising and measure.more_data_helps:
-            size, unit = (len(log.state), "steps") if options.continuing else (len(log), "episodes")
+            size, unit = (
+                (len(steps.time), "steps") if steps.options.continuing else (len(steps.log), "episodes")
+            )
             enough = 2 * size * ((middle - worst) / (middle - threshold)) ** 2
             reason += f" If that estimate is right, about {float(f'{enough:.1g}'):,.0f} {unit} may show it."
-        strength = None
-        if measure.hidden_bias is not None:
-            margin = max(interval[0] - threshold, threshold - interval[1])
-            strength = strength_to_overturn(margin, measure.hidden_bias)
-        figures = measure.value, interval, threshold, self.at_least, markov, cautious, strength
-        return Finding(self.name, status, reason, *figures)
+        strength = strength_to_overturn(interval, threshold, measure.hidden_bias)
+        return Finding(
+            self.name,
+            status,
+            reason,
+            measure.value,
+            interval,
+            threshold,
+            at_least,
+            markov,
+            cautious,
+            strength,
+        )
+
+    def _clears(self, amount: float) -> bool:
+        if amount == self.threshold:
+            return self.needs != "more than"
+        return (amount < self.threshold) == (self.needs == "at most")

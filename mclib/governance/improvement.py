@@ -12,8 +12,9 @@ from mclib.core.labels import Bools, Seed
 from mclib.core.policy import Policy
 from mclib.governance.decision import Decision, gate
 from mclib.governance.requirements import Requirements
-from mclib.offline.fingerprints import episode_prints, step_prints
-from mclib.offline.wording import rounded
+from mclib.offline.prepared.fingerprints import episode_prints, step_prints
+from mclib.offline.prepared.steps import Steps
+from mclib.offline.reports.text import rounded, wrap
 
 CONFIDENCE = 0.975  # for each end of the gain's interval, which makes it a 95% interval
 
@@ -58,6 +59,10 @@ class Improvement:
         return abs(self.candidate.probabilities - self.logging_policy.probabilities).sum(axis=1) / 2
 
     @property
+    def states_changed(self) -> int:
+        return int(np.count_nonzero(self.moved))
+
+    @property
     def reasons(self) -> list[str]:
         if not self.moved.any():
             return ["In no state does the log show one action to be better than another that it tried."]
@@ -67,11 +72,11 @@ class Improvement:
     def headline(self) -> str:
         if self.value is None or self.interval is None:
             return "No improvement shown."
-        value, low, high = (
-            rounded(x, self.interval[1] - self.interval[0]) for x in (self.value, *self.interval)
+        (low, high), each = self.interval, offline.Options(**self.decision.options).each
+        gain, *ends = (rounded(x, high - low) for x in (self.value, low, high))
+        return (
+            f"Improved: a gain of {gain} {each} over the logging policy (95% interval {' to '.join(ends)})."
         )
-        unit = "a step" if self.decision.options["continuing"] else "an episode"
-        return f"Improved: a gain of {value} {unit} over the logging policy (95% interval {low} to {high})."
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -79,7 +84,7 @@ class Improvement:
             "value": self.value,
             "interval": self.interval,
             "reasons": self.reasons,
-            "states_changed": int(np.count_nonzero(self.moved)),
+            "states_changed": self.states_changed,
             "findings": [asdict(finding) for finding in self.decision.findings],
             "method": self.decision.method,
             "caveats": self.decision.caveats,
@@ -88,10 +93,8 @@ class Improvement:
         }
 
     def __repr__(self) -> str:
-        changed = f"The candidate differs in {np.count_nonzero(self.moved):,} of {len(self.moved):,} states."
-        return "\n".join(
-            [self.headline, changed, *(self.reasons or [f"Gain: {self.decision.findings[0].reason}"])]
-        )
+        changed = f"The candidate differs in {self.states_changed:,} of {len(self.moved):,} states."
+        return "\n".join([self.headline, changed, *(wrap("", reason) for reason in self.reasons)])
 
 
 def improve(log: Episodes, gamma: float = 1.0, *, rng: Seed = 0, **options: Any) -> Improvement:
@@ -103,47 +106,31 @@ def improve(log: Episodes, gamma: float = 1.0, *, rng: Seed = 0, **options: Any)
     >>> improve(offline.read_log(offline.sample("shop-log.csv")), assume_markov=True).verdict
     'improved'
     """
-    declared = offline.Options(**options)
-    if not isinstance(log, Episodes):
-        raise InputError("Pass a log, as from mc.read_log(...).")
-    if declared.continuing:
+    steps = Steps(log, gamma, offline.Options(**options))
+    if steps.options.continuing:
         early = log.time < np.repeat(log.lengths // 2, log.lengths)
         learned_from, held_out = _steps(log, early), _steps(log, ~early)
     else:
-        chosen = _random_half(log, declared.cluster, np.random.default_rng(rng))
+        chosen = _random_half(steps, np.random.default_rng(rng))
         learned_from, held_out = log[chosen], log[~chosen]
     if not len(learned_from):
         raise InputError(
             "The log cannot be split in two. If it is one long history, declare it with --continuing "
             "(in Python, continuing=True)."
         )
-    behaviour = offline.logging_policy(log)
-    baseline = Policy(log.states, log.actions, behaviour.table_for(log.states, log.actions))
-    candidate = offline.cautious_policy(
-        learned_from, gamma, baseline=baseline, continuing=declared.continuing
-    )
+    baseline = offline.logging_policy(log)
+    candidate = offline.cautious_policy(learned_from, gamma, baseline=baseline, **options)
     terms = Requirements(confidence=CONFIDENCE)
-    decision = gate(
-        held_out,
-        candidate,
-        baseline,
-        terms,
-        chosen_on=learned_from,
-        candidates_tried=1,
-        gamma=gamma,
-        **options,
-    )
-    return Improvement(decision, learned_from)
+    settings = {"chosen_on": learned_from, "candidates_tried": 1, "gamma": gamma, **options}
+    return Improvement(gate(held_out, candidate, baseline, terms, **settings), learned_from)
 
 
-def _random_half(log: Episodes, cluster: str | None, rng: np.random.Generator) -> Bools:
-    """Half of the episodes, or of their clusters. They are shuffled from an order that ignores their labels."""
-    prints = episode_prints(log, step_prints(log, rewards=True))
-    unit = np.arange(len(log))
-    if cluster and cluster in log.columns:
-        unit = np.unique(log.columns[cluster][log.offsets[:-1]].astype(str), return_inverse=True)[1]
-    contents = np.zeros(unit.max(initial=-1) + 1, dtype=np.uint64)
-    np.add.at(contents, unit, prints)
+def _random_half(steps: Steps, rng: np.random.Generator) -> Bools:
+    """Half of the episodes, with each cluster or set of copies on one side. Their labels and order play no part."""
+    log = steps.as_given
+    unit = steps.groupings[0] if steps.groupings else np.arange(len(log))
+    contents = np.zeros(unit.max() + 1, dtype=np.uint64)
+    np.add.at(contents, unit, episode_prints(log, step_prints(log, rewards=True)))
     return np.isin(unit, rng.permutation(np.argsort(contents, kind="stable"))[: len(contents) // 2])
 
 

@@ -13,12 +13,15 @@ Nobody knows how large a shift will be or when it will come, so the wealth is sh
 some is kept in reserve and brought to the table a little at a time (Shin, Ramdas and Rinaldo, "E-detectors").
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mclib.core.errors import InputError
 from mclib.core.labels import Bools, Floats
-from mclib.tables import Source, read_table
+from mclib.offline import Columns
+from mclib.tables import Source, column_name, read_table
 
 STAKES = np.array([0.03, 0.1, 0.25, 0.5, 0.75, 0.95])
 HALF_THE_RESERVE = 100  # after t results, the reserve is 100 / (100 + t)
@@ -105,12 +108,15 @@ class Monitor:
                 f"Give the results as one list, in order of time, not with shape {values.shape}."
             )
         shortfall = (self.best - values) / (self.best - self.promise)
-        for bad in np.flatnonzero(~np.isfinite(shortfall) | self.beaten_by(values))[:1]:
+        if not np.isfinite(shortfall).all():
+            bad = np.isfinite(shortfall).argmin()
             raise InputError(
-                f"Result {self.seen + bad + 1} is {values[bad]:g}, but the best possible was given as "
-                f"{self.best:g}. Start again with a bound that no result can beat, or with a cap."
-                if np.isfinite(values[bad])
-                else f"Result {self.seen + bad + 1} is {values[bad]}. Every result must be a finite number."
+                f"Result {self.seen + bad + 1} is {values[bad]}. Every result must be a finite number."
+            )
+        if (beaten := self.beaten_by(values)).any():
+            raise InputError(
+                f"Result {self.seen + beaten.argmax() + 1} is {values[beaten][0]:g}, but the best possible was "
+                f"given as {self.best:g}. Start again with a bound that no result can beat, or with a cap."
             )
         return np.maximum(shortfall, 0)
 
@@ -122,38 +128,44 @@ class Monitor:
 
 
 def read_results(
-    source: Source, column: str = "reward", period: str = "episode", monitor: Monitor | None = None
+    source: Source,
+    column: str = "reward",
+    period: str = "episode",
+    monitor: Monitor | None = None,
+    **names: Any,
 ) -> tuple[Floats, Floats]:
     """Each episode's total of a column, and its period, from a table with a row for each step or each episode.
 
     The periods must be numbers or dates, because nothing else says which came first: rows may be in any order.
-    A total that `monitor` would refuse is refused here, where its row is known.
+    A total that `monitor` would refuse is refused here, where its row is known. `names` are as for `read_log`.
     """
-    column, period = column.strip().lower(), period.strip().lower()
-    table = read_table(source, list(dict.fromkeys(["episode", column, period])), optional=["step"])
-    episode, names = table.labels("episode")
-    step = table.labels("step")[0] if "step" in table.frame else 0
-    _, first = np.unique(step * np.int64(len(names)) + episode, return_index=True)
-    for row in np.setdiff1d(np.arange(len(episode)), first)[:1]:
-        raise table.error(
-            row, "this repeats an earlier row's episode. Remove it, or number the rows in a column step."
-        )
+    own, column, period = Columns(**names), column_name(column), column_name(period)
+    table = read_table(source, [*own.episode, column, period], optional=[own.step], amounts=[column])
+    episode, labels = own.labels(table, own.episode)
+    step = table.labels(own.step)[0] if own.step in table else 0
+    repeated = np.ones(len(episode), dtype=bool)
+    repeated[np.unique(step * np.int64(len(labels)) + episode, return_index=True)[1]] = False
+    if repeated.any():
+        cure = "Remove it, or number the rows in a column step."
+        raise table.error(repeated, f"this repeats an earlier row's episode. {cure}")
     try:
-        when = table.times(period)
+        when = table.times(period, own.date_format)
     except InputError as error:
-        raise InputError(
-            f"{error} Or name, with --period, a column of numbers or of dates such as 2026-03-31."
-        ) from None
-    periods = np.empty(len(names))
+        cure = "Or name, with --period, a column of numbers or of dates such as 2026-03-31."
+        raise InputError(f"{error} {cure}") from None
+    if when.dtype.kind == "M":
+        when = np.unique(when, return_inverse=True)[1] + 1
+    periods = np.empty(len(labels))
     periods[episode] = when
-    for row in np.flatnonzero(periods[episode] != when)[:1]:
-        raise table.error(row, f"this episode has more than one {period}. Give it the one in which it ended.")
-    totals: Floats = np.bincount(episode, table.numbers(column))  # type: ignore[assignment]
-    if monitor:
-        for row in np.flatnonzero(monitor.beaten_by(totals)[episode])[:1]:
-            raise table.error(
-                row,
-                f"this episode's {column} totals {totals[episode[row]]:g}, but the best possible was given as "
-                f"{monitor.best:g}. Give a --best that no episode can beat, or a --cap.",
-            )
+    if (differs := periods[episode] != when).any():
+        raise table.error(
+            differs, f"this episode has more than one {period}. Give it the one in which it ended."
+        )
+    totals = np.bincount(episode, table.numbers(column)).astype(float)
+    if monitor and (beaten := monitor.beaten_by(totals)[episode]).any():
+        raise table.error(
+            beaten,
+            f"this episode's {column} totals {totals[episode[beaten][0]]:g}, but the best possible was given as "
+            f"{monitor.best:g}. Give a --best that no episode can beat, or a --cap.",
+        )
     return totals, periods

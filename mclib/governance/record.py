@@ -17,17 +17,18 @@ from mclib.governance import reuse
 from mclib.governance.decision import Decision, gate
 from mclib.governance.monitor import Monitor
 from mclib.governance.requirements import Requirements
-from mclib.offline import Check, Options, fingerprints
+from mclib.offline import Check, Options
+from mclib.offline.prepared import fingerprints
 from mclib.tables import tidy_label
 
 Record = dict[str, Any]
 
 
-def describe_decision(decision: Decision, name: str, source: str) -> Record:
-    terms, chosen_on = decision.requirements, decision.chosen_on
+def describe_decision(decision: Decision) -> Record:
+    terms, held_out, chosen_on = decision.requirements, decision.held_out, decision.chosen_on
+    labels = Options(**decision.options).label_columns
     return {
         "kind": "decision",
-        "name": name,
         "verdict": decision.verdict,
         "findings": [asdict(finding) for finding in decision.findings],
         "method": decision.method,
@@ -38,36 +39,25 @@ def describe_decision(decision: Decision, name: str, source: str) -> Record:
         "seed": decision.seed,
         "options": decision.options,
         "sensitivity": decision.sensitivity,
-        "source": source,
         "held_out": {
-            **_describe_log(
-                decision.held_out, ["date", *terms.columns], Options(**decision.options).label_columns
-            ),
-            "landmarks": reuse.landmarks(decision.held_out),
-            "steps_sha256": fingerprints.digest(decision.held_out),
+            **_describe_log(held_out, ["date", *terms.columns], labels),
+            "landmarks": reuse.landmarks(held_out),
+            "steps_sha256": fingerprints.digest(held_out),
         },
         "chosen_on": None if chosen_on is None else _describe_log(chosen_on, [], []),
-        "versions": {
-            "mclib": __version__,
-            "python": platform.python_version(),
-            "numpy": np.__version__,
-        },
+        "versions": {"mclib": __version__, "python": platform.python_version(), "numpy": np.__version__},
         "candidate": _rows(decision.candidate),
         "baseline": _rows(decision.baseline),
     }
 
 
-def describe_monitor(monitor: Monitor, name: str, source: str) -> Record:
+def describe_monitor(monitor: Monitor) -> Record:
+    facts = ("promise", "best", "cap", "false_alarm", "seen", "alarm_at")
     return {
         "kind": "monitoring",
-        "name": name,
         "verdict": "rollback" if monitor.rollback else "no_alarm",
         "summary": repr(monitor),
-        "source": source,
-        **{
-            key: getattr(monitor, key)
-            for key in ("promise", "best", "cap", "false_alarm", "seen", "alarm_at")
-        },
+        **{key: getattr(monitor, key) for key in facts},
         "versions": {"mclib": __version__},
     }
 

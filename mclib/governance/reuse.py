@@ -18,7 +18,7 @@ from mclib import offline
 from mclib.core.episodes import Episodes
 from mclib.core.errors import InputError
 from mclib.core.labels import Bools, name_some
-from mclib.offline.fingerprints import Prints, episode_prints, log_chance, step_prints
+from mclib.offline.prepared.fingerprints import Prints, episode_prints, log_chance, step_prints
 
 COINCIDENCE = 1e-4
 SHUFFLES = (20, 200, 4_000)  # most pairs of logs are cleared by the first few

@@ -10,7 +10,8 @@ from mclib.core.episodes import Episodes
 from mclib.core.errors import InputError
 from mclib.core.labels import Ints, Label, Labels, name_some
 from mclib.core.policy import Policy
-from mclib.offline.dependence import clusters
+from mclib.offline.prepared.dependence import clusters
+from mclib.offline.prepared.pairs import number_distinct
 from mclib.tables import tidy_label
 
 MOST_GROUPS = 1_000
@@ -50,12 +51,9 @@ def by_group(
     **options: Any,
 ) -> Subgroups:
     """`evaluate` for each value of the log's column `"group"`. Each interval holds at `level` on its own."""
+    settings = {"baseline": baseline, "reward": reward, "level": level, **options}
     return Subgroups(
-        (
-            group,
-            offline.evaluate(part, policy, gamma, baseline=baseline, reward=reward, level=level, **options),
-        )
-        for group, part in split(log).items()
+        {group: offline.evaluate(part, policy, gamma, **settings) for group, part in split(log).items()}
     )
 
 
@@ -82,9 +80,7 @@ def with_group_in_state(log: Episodes, *policies: Policy) -> tuple[Episodes, lis
     Groups that differ make a state without them fail to be Markov.
     """
     groups, code = groups_of(log)
-    keys, state = np.unique(
-        np.repeat(code.astype(np.int64), log.lengths) * len(log.states) + log.state, return_inverse=True
-    )
+    state, keys = number_distinct(code.astype(np.int64)[log.episode] * len(log.states) + log.state)
     if len(keys) == np.count_nonzero(np.bincount(log.state)):
         return log, list(policies)
     own = [tidy_label(name) for name in log.states]

@@ -1,22 +1,26 @@
 """The mean of a policy's worst returns (CVaR), estimated from a log, with an interval."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mclib import importance, offline, risk
 from mclib.core.distributions import student_quantile
 from mclib.core.errors import NeverEndsError
 from mclib.core.labels import Ints
-from mclib.governance.findings import Interval, Measure
-from mclib.offline.aligned_log import AlignedLog
-from mclib.offline.extremes import Extremes
-from mclib.offline.model.structure import structures
-from mclib.offline.steps import Steps
-from mclib.offline.weighting import Weights
+from mclib.governance.findings import Measure
+from mclib.offline.estimators.structure import structures
+from mclib.offline.estimators.weighting import Weights
+from mclib.offline.prepared.aligned_log import AlignedLog
+from mclib.offline.prepared.extremes import Extremes
+from mclib.offline.prepared.steps import Steps
 from mclib.returns import episode_returns
 
 FEWEST_IN_TAIL = 10  # logged episodes
 RESAMPLED_IN_TAIL = 100
 REFITS = 24
+
+Interval = Callable[[float], tuple[float, float]]
 
 
 def worst_case(result: offline.Evaluation, share: float, rng: np.random.Generator) -> Measure:
@@ -47,17 +51,12 @@ def _widened(
 ) -> Measure:
     """Carry-over, drift and windows may move the tail as far as they may move the mean."""
 
-    def widen(assume_markov: bool) -> Interval:
+    def interval_at(level: float, assume_markov: bool) -> list[float]:
         mean = result.estimate_by(method, assume_markov)
+        further = np.subtract(mean.interval(level), result.plain[method].interval(level))
+        return (further + interval(level)).tolist()
 
-        def widened(level: float) -> tuple[float, float]:
-            further = np.subtract(mean.interval(level), result.plain[method].interval(level))
-            low, high = (further + interval(level)).tolist()
-            return low, high
-
-        return widened
-
-    return Measure(value, widen(False), widen(True), result.hidden_bias and result.hidden_bias / share)
+    return Measure(value, interval_at, result.hidden_bias and result.hidden_bias / share)
 
 
 def _by_weighting(result: offline.Evaluation, share: float) -> tuple[float, Interval]:

@@ -2,28 +2,30 @@
 
 `evaluate` tries importance sampling and a fitted model, tests what each assumes, and reports the better of those
 that pass. If neither does, it says so, and says what data would help.
+
+A log takes one way through this package: `files -> prepared -> estimators -> checks -> evaluation -> reports`.
 """
 
-from mclib.offline.aligned_log import UnmentionedStateError
 from mclib.offline.cautious import cautious_policy
-from mclib.offline.checks import Check, Options
-from mclib.offline.columns import Columns
-from mclib.offline.estimators import doubly_robust, fit_model, model_based, weighted_per_decision
+from mclib.offline.checks import Check
+from mclib.offline.checks.coverage import Coverage, coverage
+from mclib.offline.estimators.intervals import IntervalEstimate
+from mclib.offline.estimators.model import Model
 from mclib.offline.evaluation import Evaluation, evaluate
-from mclib.offline.intervals import IntervalEstimate
-from mclib.offline.logs import (
+from mclib.offline.files.columns import Columns
+from mclib.offline.files.logs import (
     episode_labels,
     log_frame,
-    open_bandit,
     read_log,
-    sample,
     write_log,
 )
-from mclib.offline.model.fitted import Model
-from mclib.offline.pages import report
-from mclib.offline.policies import policy_frame, read_policy, write_policy
-from mclib.offline.steps import logging_policy
-from mclib.offline.support import Coverage, coverage
+from mclib.offline.files.policies import policy_frame, read_policy, write_policy
+from mclib.offline.files.samples import open_bandit, sample
+from mclib.offline.prepared.aligned_log import UnmentionedStateError
+from mclib.offline.prepared.options import Options
+from mclib.offline.prepared.steps import logging_policy
+from mclib.offline.reports.page import report
+from mclib.offline.unchecked import doubly_robust, fit_model, model_based, weighted_per_decision
 
 __all__ = [
     "Check",

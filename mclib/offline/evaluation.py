@@ -1,28 +1,24 @@
 """The default evaluation: an estimate by a method that the log supports, or the reasons why there is none."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from mclib import importance
 from mclib.core.episodes import Episodes
 from mclib.core.policy import Policy
-from mclib.offline import sensitivity, windows, wording
-from mclib.offline.aligned_log import AlignedLog
-from mclib.offline.checks import Check, Options
-from mclib.offline.drift import recent_estimates
-from mclib.offline.intervals import IntervalEstimate, check_level
+from mclib.offline.checks import Check, sensitivity, windows
+from mclib.offline.checks.drift import recent_estimates
+from mclib.offline.estimators.carry_over import with_carry_over
+from mclib.offline.estimators.intervals import Envelope, IntervalEstimate, check_level
 from mclib.offline.methods import Methods
-from mclib.offline.model.carry_over import with_carry_over
-from mclib.offline.model.fitted import Model
-from mclib.offline.steps import Steps
-from mclib.offline.support import Coverage
-from mclib.returns import episode_returns
+from mclib.offline.prepared.aligned_log import AlignedLog
+from mclib.offline.prepared.options import Options
+from mclib.offline.prepared.steps import Steps
+from mclib.offline.reports import text
 
 WORTH_ASSUMING = 0.85  # the model assumes more, so its interval must be narrower by this factor to be chosen
 
@@ -57,91 +53,71 @@ def evaluate(
 
 
 class Evaluation:
-    """What a log says of a policy. Print it for a summary. Side estimates are worked out when asked for."""
+    """What a log says of a policy. Print it for a summary.
+
+    `value`, `interval` and `standard_error` are None unless the `verdict` is "estimate". `model` is the one
+    fitted for the policy, if it passed its checks.
+    """
 
     def __init__(self, sides: list[Methods], level: float) -> None:
-        self.sides, self.level, self.steps = sides, level, sides[0].steps
+        self.sides, self.level, self.compared = sides, level, len(sides) > 1
+        self.steps, self.coverage = sides[0].steps, sides[0].coverage
         self.options, self.episodes = self.steps.options, len(self.steps.log)
         self.gamma = 1.0 if self.options.continuing else self.steps.gamma
-        self._chosen: dict[bool, tuple[str | None, IntervalEstimate | None]] = {}
+        self.model = sides[0].model if "model_based" in sides[0].supported else None
+        self.plain = {
+            method: self._difference([side.supported[method] for side in sides])
+            for method in sides[0].supported
+            if method in sides[-1].supported
+        }
         self.method, self.estimate = self.chosen(self.options.assume_markov)
         self.verdict = "estimate" if self.estimate else "insufficient_evidence"
         self.value = self.estimate.value if self.estimate else None
         self.standard_error = self.estimate.standard_error if self.estimate else None
         self.interval = self.interval_at(level)
 
-    def interval_at(self, level: float, assume_markov: bool | None = None) -> tuple[float, float] | None:
-        """The interval at another level and, if that is given, with or without the Markov assumption."""
-        if assume_markov is None:
-            assume_markov = self.options.assume_markov
-        _, estimate = self.chosen(assume_markov)
-        return estimate.interval(level) if estimate else None
+    def _difference(self, figures: list[Any]) -> Any:
+        return figures[0] - figures[1] if self.compared else figures[0]
 
-    @property
-    def markov_interval(self) -> tuple[float, float] | None:
-        """The interval if the state is complete."""
-        return self.interval_at(self.level, assume_markov=True)
-
-    @property
-    def cautious_interval(self) -> tuple[float, float] | None:
-        """The interval that allows for effects which the state leaves out. It is the default."""
-        return self.interval_at(self.level, assume_markov=False)
-
-    @cached_property
-    def plain(self) -> dict[str, IntervalEstimate]:
-        """By method, the estimates that the log supports for both policies."""
-        first, last = self.sides[0].supported, self.sides[-1].supported
-        return {
-            name: first[name] - last[name] if self.compared else first[name] for name in first if name in last
-        }
-
-    def estimate_by(self, method: str, assume_markov: bool) -> IntervalEstimate:
-        """A supported method's estimate, with the alternatives that carry-over, drift and windows leave open."""
-        estimate = self._allowing_carry_over(method, assume_markov).or_else(*self.recent.values())
-        if self.long_run is None:
-            return estimate
-        return self.long_run.or_else(estimate) if self.follow_on else estimate.or_else(self.long_run)
-
-    def _allowing_carry_over(self, method: str, assume_markov: bool) -> IntervalEstimate:
-        plain = self.plain[method]
-        needed = method == "model_based" and self.steps.horizon > 1 and not assume_markov
-        return plain.or_else(self._with_carry_over) if needed else plain
-
-    @cached_property
-    def _with_carry_over(self) -> IntervalEstimate:
-        return self._difference(lambda side: with_carry_over(side.model))
-
-    @cached_property
-    def supported(self) -> dict[str, IntervalEstimate]:
-        """The estimate of each method that passed its checks."""
-        return {method: self.estimate_by(method, self.options.assume_markov) for method in self.plain}
-
-    def chosen(self, assume_markov: bool) -> tuple[str | None, IntervalEstimate | None]:
+    def chosen(self, assume_markov: bool) -> tuple[str | None, Envelope | None]:
         """The supported method with the narrower interval, and its estimate."""
 
         def cost(method: str) -> float:
-            assumes_more = method == "model_based" and self.steps.horizon > 1
-            return self._allowing_carry_over(method, assume_markov).width / (
-                WORTH_ASSUMING if assumes_more else 1
-            )
+            low, high = Envelope(self._with_carry_over(method, assume_markov)).interval()
+            return (high - low) / (WORTH_ASSUMING if self.relies_on_state(method) else 1)
 
-        if assume_markov not in self._chosen:
-            method = min(self.plain, key=cost, default=None)
-            self._chosen[assume_markov] = method, self.estimate_by(method, assume_markov) if method else None
-        return self._chosen[assume_markov]
+        method = min(self.plain, key=cost, default=None)
+        return method, self.estimate_by(method, assume_markov) if method else None
+
+    def estimate_by(self, method: str, assume_markov: bool) -> Envelope:
+        """A supported method's estimate, with the alternatives that carry-over, drift and windows leave open."""
+        estimates = [*self._with_carry_over(method, assume_markov), *self.recent.values()]
+        if self.long_run:
+            estimates.insert(0 if self.follow_on else 1, self.long_run)
+        return Envelope(estimates)
+
+    def relies_on_state(self, method: str | None) -> bool:
+        """Whether a method can be wrong if the state is not Markov."""
+        return method == "model_based" and self.steps.horizon > 1
+
+    def _with_carry_over(self, method: str, assume_markov: bool) -> list[IntervalEstimate]:
+        needed = self.relies_on_state(method) and not assume_markov
+        return [self.plain[method], self._corrected] if needed else [self.plain[method]]
+
+    @cached_property
+    def _corrected(self) -> IntervalEstimate:
+        return self._difference([with_carry_over(side.model) for side in self.sides])
 
     @cached_property
     def recent(self) -> dict[str, IntervalEstimate]:
-        """Estimates for the end of the log that differ from the whole log's, by the most precise method."""
+        """Estimates for the end of the log, if it has drifted, by the most precise method."""
         sharpest = min(self.plain.values(), key=lambda each: each.standard_error, default=None)
         return recent_estimates(sharpest, self.steps) if sharpest else {}
 
     @cached_property
     def follow_on(self) -> bool:
         """Whether the episodes evidently continue one another."""
-        return any(
-            windows.may_be_windows(side.model) and windows.follow_on(side.model) for side in self.sides
-        )
+        return any(windows.follow_on(side.model) for side in self.sides)
 
     @cached_property
     def long_run(self) -> IntervalEstimate | None:
@@ -151,38 +127,47 @@ class Evaluation:
             return None
         if not (self.follow_on or windows.start_as_they_go_on(self.steps.log)):
             return None
-        found = windows.in_the_long_run(self.steps, [side.aligned.policy for side in self.sides])
+        found = self._difference(windows.in_the_long_run([side.aligned for side in self.sides]))
         matters = abs(found.value - usual.value) > (0.5 if self.follow_on else 3) * usual.standard_error
         return found if matters else None
 
-    @property
-    def compared(self) -> bool:
-        return len(self.sides) > 1
-
-    def _difference(self, of: Callable[[Methods], Any]) -> Any:
-        return of(self.sides[0]) - of(self.sides[1]) if self.compared else of(self.sides[0])
-
-    @property
-    def model(self) -> Model | None:
-        """The model fitted for the policy, if it passed its checks."""
-        return self.sides[0].model if "model_based" in self.sides[0].supported else None
+    def interval_at(self, level: float, assume_markov: bool | None = None) -> tuple[float, float] | None:
+        """The interval at another level and, if that is given, with or without the Markov assumption."""
+        estimate = self.estimate if assume_markov is None else self.chosen(assume_markov)[1]
+        return estimate.interval(level) if estimate else None
 
     @cached_property
-    def coverage(self) -> Coverage:
-        return Coverage(self.sides[0].aligned)
+    def markov_interval(self) -> tuple[float, float] | None:
+        """The interval if the state is complete."""
+        return self.interval_at(self.level, assume_markov=True)
 
     @cached_property
+    def cautious_interval(self) -> tuple[float, float] | None:
+        """The interval that allows for effects which the state leaves out. It is the default."""
+        return self.interval_at(self.level, assume_markov=False)
+
+    @cached_property
+    def supported(self) -> dict[str, Envelope]:
+        """The estimate of each method that passed its checks."""
+        return {method: self.estimate_by(method, self.options.assume_markov) for method in self.plain}
+
+    @property
+    def estimates(self) -> dict[str, Any]:
+        """Every estimator's result for the policy, whether or not the log supports it."""
+        return self.sides[0].every_estimate
+
+    @cached_property
+    def estimators(self) -> dict[str, float | None]:
+        """Their values alone, less the baseline's if there is one, and None where undefined."""
+        values: dict[str, float | None] = dict.fromkeys(text.NAMES)
+        for name in self.estimates.keys() & self.sides[-1].every_estimate.keys():
+            values[name] = _finite(self._difference([side.every_estimate[name].value for side in self.sides]))
+        return values
+
+    @property
     def logged(self) -> float:
         """The logging policy's own value."""
-        steps = self.steps
-        if self.options.continuing:
-            return float(steps.log.reward.mean())
-        stands_for = np.append(1, steps.stand_in[:-1].cumprod())[steps.time]
-        return float(
-            episode_returns(
-                steps.log.as_ended().with_reward(steps.log.reward * stands_for), self.gamma
-            ).mean()
-        )
+        return self.steps.mean_return
 
     @cached_property
     def ess(self) -> float:
@@ -197,98 +182,84 @@ class Evaluation:
         if not self.steps.estimated_propensities or self.estimate is None:
             return None
         if any(side.model.too_large for side in self.sides):
-            weighted = self.estimate.leverage * self.steps.extremes.room.max() * self.steps.horizon
+            weighted = (
+                self.estimate.estimates[0].leverage * self.steps.extremes.room.max() * self.steps.horizon
+            )
         else:
-            weighted = self._difference(lambda side: side.model.estimate.leverage * side.model.td_error)
+            weighted = self._difference(
+                [side.model.estimate.leverage * side.model.td_error for side in self.sides]
+            )
         return sensitivity.bias_per_strength(weighted, self.steps.propensity)
 
     @property
     def sensitivity(self) -> float | None:
         """The strength at which that bias could bring the interval to the baseline, or else to the logged mean."""
-        if self.hidden_bias is None or self.interval is None:
-            return None
-        rival = 0.0 if self.compared else self.logged
-        margin = max(self.interval[0] - rival, rival - self.interval[1])
-        return sensitivity.strength_to_overturn(margin, self.hidden_bias)
-
-    @property
-    def estimates(self) -> dict[str, Any]:
-        """Every estimator's result for the policy, whether or not the log supports it."""
-        return self.sides[0].every_estimate
-
-    @cached_property
-    def estimators(self) -> dict[str, float | None]:
-        """Their values alone, less the baseline's if there is one, and None where undefined."""
-        others = self.sides[1].every_estimate if self.compared else None
-        values = dict.fromkeys(wording.NAMES, math.nan)
-        for name, estimate in self.estimates.items():
-            values[name] = estimate.value
-            if others is not None:
-                values[name] -= others[name].value if name in others else math.nan
-        return {name: _finite(value) for name, value in values.items()}
+        return sensitivity.strength_to_overturn(
+            self.interval, 0 if self.compared else self.logged, self.hidden_bias
+        )
 
     @cached_property
     def checks(self) -> list[Check]:
         """Every check on the policy, then any that the baseline alone failed."""
-        checks = self.sides[0].checks
-        failed = {check.name for check in checks if not check.passed}
-        others = self.sides[1].checks if self.compared else []
-        return checks + [
-            _of_baseline(check) for check in others if not check.passed and check.name not in failed
+        passed = {check.name: check.passed for check in self.sides[0].checks}
+        others = [
+            check for check in self.sides[-1].checks if not check.passed and passed.get(check.name, True)
         ]
+        return self.sides[0].checks + [self._named(self.sides[-1], check) for check in others]
 
     @cached_property
     def obstacles(self) -> list[Check]:
         """The failed checks that stand in the way of an estimate, the most telling first."""
         if self.estimate:
             return []
-        stuck = [side for side in self.sides if not side.supported] or self.sides
         found: dict[str, Check] = {}
-        for side in stuck:
-            for check in side.obstacles:
-                found.setdefault(check.name, check if side is self.sides[0] else _of_baseline(check))
         if self.steps.copies is not None:  # which mislead every check
-            found = {"Copies": Check("Copies", False, self.warnings[0]), **found}
+            found["Copies"] = Check("Copies", False, self.warnings[0])
+        for side in [side for side in self.sides if not side.supported] or self.sides:
+            for check in side.obstacles:
+                found.setdefault(check.name, self._named(side, check))
         # The weights fail on most long episodes, so any other reason says more.
-        weights = {side.weights_check.name for side in stuck}
-        return [found[name] for name in sorted(found, key=weights.__contains__)]
+        return [
+            found[name] for name in sorted(found, key=lambda name: name == self.sides[0].weights_check.name)
+        ]
 
     @property
     def coverage_gaps(self) -> list[Check]:
         """The coverage checks that failed, with the pairs named."""
-        gaps = [
-            side.coverage_check if side is self.sides[0] else _of_baseline(side.coverage_check)
-            for side in self.sides
+        return [
+            self._named(side, side.coverage_check) for side in self.sides if not side.coverage_check.passed
         ]
-        return [gap for gap in gaps if not gap.passed]
+
+    def _named(self, side: Methods, check: Check) -> Check:
+        if side is self.sides[0]:
+            return check
+        return replace(check, name=f"{check.name} (baseline)", detail=f"For the baseline: {check.detail}")
 
     @property
     def reasons(self) -> list[str]:
         """Why there is no estimate, and what data would help."""
         return [check.reason for check in self.obstacles]
 
-    @property
-    def why(self) -> str:
-        """Why this method was chosen."""
-        return wording.why(self)
+    why = property(text.why)
+    assumptions = property(text.assumptions)
+    warnings = property(text.warnings)
+    __repr__ = text.summary
 
-    @property
-    def assumptions(self) -> list[str]:
-        """What the interval takes on trust."""
-        return wording.assumptions(self)
-
-    @cached_property
-    def warnings(self) -> list[str]:
-        """What was found in the log that has widened the interval."""
-        return wording.warnings(self)
+    def figure(self, number: float | None) -> str:
+        """A number, to the precision that the interval warrants."""
+        if number is None:
+            return "undefined"
+        narrow = self.markov_interval
+        return text.rounded(number, (narrow[1] - narrow[0]) / 2 if narrow else abs(number) / 20)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `mclib evaluate --json` prints it."""
-        ranges = ("interval", "cautious_interval", "markov_interval")
         return {
             "verdict": self.verdict,
             "value": self.value,
-            **{name: list(ends) if (ends := getattr(self, name)) else None for name in ranges},
+            "interval": self.interval and list(self.interval),
+            "cautious_interval": self.cautious_interval and list(self.cautious_interval),
+            "markov_interval": self.markov_interval and list(self.markov_interval),
             "level": self.level,
             "standard_error": self.standard_error,
             "method": self.method or "none",
@@ -306,20 +277,6 @@ class Evaluation:
             "checks": [{"name": c.name, "passed": bool(c.passed), "detail": c.detail} for c in self.checks],
         }
 
-    def figure(self, number: float | None) -> str:
-        """A number, to the precision that the interval warrants."""
-        if number is None:
-            return "undefined"
-        narrow = self.markov_interval
-        return wording.rounded(number, (narrow[1] - narrow[0]) / 2 if narrow else abs(number) / 20)
-
-    def __repr__(self) -> str:
-        return wording.summary(self)
-
 
 def _finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
-
-
-def _of_baseline(check: Check) -> Check:
-    return replace(check, name=f"{check.name} (baseline)", detail=f"For the baseline: {check.detail}")

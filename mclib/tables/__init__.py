@@ -1,7 +1,7 @@
 """Tables as people save them. Logs, policies, results and gradebooks are all read here.
 
-`sheet` turns a file into rows of cells, `table` finds named columns among them, and `values` and `dates` say what
-a cell means. A cell of a text file stays text until a caller asks for it as a label, a number or a date.
+`sheet` and `text` turn a file into columns of cells, `table` finds named ones among them, and `values` and `dates`
+say what a cell means. A cell of a text file stays text until it is asked for as a label, a number or a date.
 """
 
 from mclib.tables.sheet import Sheet, read_sheet

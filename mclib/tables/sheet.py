@@ -2,14 +2,11 @@
 
 import csv
 import io
-import lzma
 import os
 import statistics
-import tarfile
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mclib.core.errors import InputError
-from mclib.tables.text import SEPARATORS, split_cells, split_rows, too_many_cells
+from mclib.tables.column import Column
+from mclib.tables.text import SEPARATORS, split_columns, split_rows, too_many_cells
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,106 +43,88 @@ PANDAS_READERS: dict[str, tuple[str, dict[str, Any]]] = {
 
 @dataclass(frozen=True)
 class Sheet:
-    """A header, and the rows below it that are not empty, each under the number by which the user knows it."""
+    """A header and its columns. `numbers` are those by which the user knows the rows."""
 
     name: str
     header: list[str]
-    cells: "pd.DataFrame"
+    columns: list[Column]
+    numbers: np.ndarray
     likeness: int
     separator: str | None = None
     newline: str = "\r\n"
     encoding: str = "utf-8-sig"
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        for number, *cells in self.cells.astype(object).fillna("").itertuples():
-            yield number, [_shown(cell) for cell in cells]
+        cells = (map(_shown, column.filled[column.codes].tolist()) for column in self.columns)
+        return zip(self.numbers.tolist(), map(list, zip(*cells, strict=True)), strict=True)
+
+    def without_empty_rows(self) -> "Sheet":
+        empty = np.ones(len(self.numbers), dtype=bool)
+        for column in self.columns:
+            empty &= column.blank[column.codes]
+            if not empty.any():
+                return self
+        columns = [column.take(~empty) for column in self.columns]
+        return replace(self, columns=columns, numbers=self.numbers[~empty])
 
 
 def read_sheet(path: str | os.PathLike[str], likeness: Likeness) -> Sheet:
     """Read the table whose header has the greatest `likeness`, whatever stands above it."""
+    import pandas as pd
+    from pandas.io.common import get_handle
+
     name, suffixes = os.fspath(path), [suffix.lower() for suffix in Path(path).suffixes[-2:]]
     if ".pkl" in suffixes or ".pickle" in suffixes:
         raise InputError(f"{name} is a pickle, and opening one can run code. Save it as Parquet or CSV.")
-    data = _contents(name)
+    if not Path(name).is_file():
+        raise InputError(f"{name}: there is no such file. Check the name and the folder.")
+    with _reading(name), get_handle(Path(name).absolute(), "rb", compression="infer", is_text=False) as file:
+        data = file.handle.read(MOST_BYTES + 1)
+    if len(data) > MOST_BYTES:
+        raise InputError(f"{name} holds more than {MOST_BYTES >> 20} MB. Export fewer columns or rows.")
     for suffix in suffixes:
         if suffix in PANDAS_READERS:
-            return sheet_of(_parsed(name, data, *PANDAS_READERS[suffix]), likeness, name)
-    if data.startswith(WORKBOOK_SIGNATURES):
-        return _read_workbook(name, data, likeness)
-    return _read_text(name, data, likeness)
+            reader, options = PANDAS_READERS[suffix]
+            with _reading(name):
+                frame = getattr(pd, reader)(io.BytesIO(data), **options)
+            return sheet_of(frame, likeness, name)
+    return (_read_workbook if data.startswith(WORKBOOK_SIGNATURES) else _read_text)(name, data, likeness)
 
 
 def sheet_of(frame: "pd.DataFrame", likeness: Likeness, name: str = "the data frame") -> Sheet:
     _require_size(name, *frame.shape)
     in_index = [level for level in frame.index.names if level and level not in frame.columns]
     frame = frame.reset_index(in_index) if in_index else frame
-    frame = frame if frame.index.is_unique else frame.reset_index(drop=True)
-    header = [str(title) for title in frame.columns]
-    return Sheet(name, header, _without_empty_rows(frame), likeness(header, []))
-
-
-def _contents(name: str) -> bytes:
-    """The file's bytes, unpacked if its name says that it is compressed."""
-    from pandas.io.common import get_handle
-
-    if not Path(name).is_file():
-        raise InputError(f"{name}: there is no such file. Check the name and the folder.")
-    try:
-        with get_handle(Path(name).absolute(), "rb", compression="infer", is_text=False) as file:
-            data: bytes = file.handle.read(MOST_BYTES + 1)
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        zlib.error,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-        tarfile.TarError,
-    ) as error:
-        raise InputError(f"{name} cannot be read ({error}). Export it again.") from None
-    if len(data) > MOST_BYTES:
-        raise InputError(f"{name} holds more than {MOST_BYTES >> 20} MB. Export fewer columns or rows.")
-    return data
-
-
-def _require_size(name: str, rows: int, columns: int) -> None:
-    if rows > MOST_ROWS or rows * columns > MOST_CELLS:
-        raise InputError(
-            f"{name} has more than {MOST_ROWS:,} rows or {MOST_CELLS:,} cells. Export fewer columns or rows."
-        )
-
-
-def _parsed(name: str, data: bytes, reader: str, options: dict[str, Any]) -> Any:
-    import pandas as pd
-
-    try:
-        return getattr(pd, reader)(io.BytesIO(data), **options)
-    except MemoryError:
-        raise
-    except Exception as error:  # each format's library has errors of its own
-        raise InputError(f"{name} cannot be read ({error}). Export it again, or as CSV.") from None
+    numbers = frame.index.to_numpy() if frame.index.is_unique else np.arange(len(frame))
+    header, columns = [str(title) for title in frame], [Column.of(cells) for _, cells in frame.items()]
+    return Sheet(name, header, columns, numbers, likeness(header, [])).without_empty_rows()
 
 
 def _read_workbook(name: str, data: bytes, likeness: Likeness) -> Sheet:
+    import pandas as pd
+
     if len(data) > MOST_WORKBOOK_BYTES:
         raise InputError(f"{name} is a workbook of more than {MOST_WORKBOOK_BYTES >> 20} MB. Save it as CSV.")
-    options = {"sheet_name": None, "header": None, "engine": "calamine", "na_filter": False, "dtype": object}
-    pages = _parsed(name, data, "read_excel", options)
+    with _reading(name):
+        pages = pd.read_excel(
+            io.BytesIO(data), None, header=None, engine="calamine", na_filter=False, dtype=object
+        )
     tops = {
         title: [[_shown(cell) for cell in row] for row in page.head(HEADER_WITHIN).to_numpy()]
         for title, page in pages.items()
     }
     found = {title: _best_header(top, likeness) for title, top in tops.items()}
-    title = max(found, key=lambda title: found[title][0])
+    title = max(found, key=lambda title: found[title][:2])
     best, _, row = found[title]
     if best and len(rivals := sorted(title for title in found if found[title][0] == best)) > 1:
         raise InputError(
             f"{name}: the sheets {', '.join(rivals)} all have these columns. Keep one, or join them."
         )
-    if not best and not tops[title]:
+    if not tops[title]:
         raise _empty(name)
-    cells = pages[title].set_axis(pages[title].index + 1).iloc[row + 1 :]
-    return Sheet(name, tops[title][row], _without_empty_rows(cells).infer_objects(), best)
+    below = pages[title].iloc[row + 1 :].infer_objects()
+    columns = [Column.of(cells) for _, cells in below.items()]
+    return Sheet(name, tops[title][row], columns, below.index.to_numpy() + 1, best).without_empty_rows()
 
 
 def _read_text(name: str, data: bytes, likeness: Likeness) -> Sheet:
@@ -165,14 +145,15 @@ def _read_text(name: str, data: bytes, likeness: Likeness) -> Sheet:
     width = max(2, len(header), statistics.mode(map(len, tops[separator][row:])))
     _require_size(name, text.count("\n"), width)
 
-    cells = split_cells(name, text, separator, width, skipped=row + 1)
-    if best and width > len(header) and len(surplus := _without_empty_rows(cells.iloc[:, len(header) :])):
-        raise too_many_cells(name, surplus.index[0], separator)
+    columns = split_columns(name, text, separator, width, skipped=row + 1)
+    numbers = np.arange(len(columns[0].codes)) + row + 2
+    for surplus in columns[len(header) :]:
+        if best and not surplus.blank.all():
+            raise too_many_cells(name, numbers[surplus.blank[surplus.codes].argmin()], separator)
     newline = "\r\n" if "\r\n" in start else "\n"
     encoding = "utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else str(decoded.original_encoding)
-    encoding = encoding.removesuffix("le").removesuffix("be")
-    cells = _without_empty_rows(cells.iloc[:, : len(header)])
-    return Sheet(name, header, cells, best, separator, newline, encoding)
+    sheet = Sheet(name, header, columns[: len(header)], numbers, best, separator, newline, encoding)
+    return sheet.without_empty_rows()
 
 
 def _best_header(top: list[list[str]], likeness: Likeness) -> tuple[int, int, int]:
@@ -184,18 +165,21 @@ def _best_header(top: list[list[str]], likeness: Likeness) -> tuple[int, int, in
     return max(ranks, key=lambda rank: rank[:2], default=(0, 0, 0))
 
 
-def _without_empty_rows(cells: "pd.DataFrame") -> "pd.DataFrame":
-    empty = np.ones(len(cells), dtype=bool)
-    for position in range(cells.shape[1]):
-        column = cells.iloc[:, position][empty]
-        blank = column.isna()
-        if column.dtype.kind in "OU":
-            text = column if column.dtype.kind == "U" else column.astype(str)
-            blank |= text.str.strip() == ""
-        empty[empty] = blank.to_numpy(dtype=bool)
-        if not empty.any():
-            return cells
-    return cells[~empty]
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # each format's library has errors of its own
+        raise InputError(f"{name} cannot be read ({error}). Export it again, or as CSV.") from None
+
+
+def _require_size(name: str, rows: int, columns: int) -> None:
+    if rows > MOST_ROWS or rows * columns > MOST_CELLS:
+        raise InputError(
+            f"{name} has more than {MOST_ROWS:,} rows or {MOST_CELLS:,} cells. Export fewer columns or rows."
+        )
 
 
 def _shown(cell: Any) -> str:

@@ -4,14 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mclib.core.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
+from mclib.tables.column import Column
 
 SEPARATORS = ",;\t|"
 END_OF_FILE = "\0"
@@ -21,8 +18,8 @@ def split_rows(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
 
 
-def split_cells(name: str, text: str, separator: str, width: int, skipped: int) -> "pd.DataFrame":
-    """The rows after the first `skipped`, under their numbers in the file. Shorter ones gain empty cells."""
+def split_columns(name: str, text: str, separator: str, width: int, skipped: int) -> list[Column]:
+    """The rows after the first `skipped`. Shorter ones gain empty cells."""
     import pandas as pd
     import pyarrow as pa
     import pyarrow.csv
@@ -30,50 +27,44 @@ def split_cells(name: str, text: str, separator: str, width: int, skipped: int) 
     uneven: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        uneven[row.number] = row.text
+        uneven[row.number - 1] = row.text
         return "skip"
 
-    if re.match(
-        f'[^\n]*{re.escape(separator)} +"', text
-    ):  # Arrow sees a quote only at the very start of a cell
+    if re.match(f'[^\n]*{re.escape(separator)} +"', text):  # Arrow sees a quote only where a cell starts
         text = re.sub('("[^"]*")| +(?=")', lambda found: found[1] or "", text)
-    titles = [str(k) for k in range(width)]
-    # An open quote swallows the rest of the file, and with it this last row.
-    data = text.encode() + f"\n{END_OF_FILE}{separator * (width - 1)}\n".encode()
+    types = dict.fromkeys(map(str, range(width)), pa.dictionary(pa.int32(), pa.string()))
     unclosed = InputError(f"{name} has a quote that is left open. Find it, and close every quote.")
     try:
         table = pyarrow.csv.read_csv(
-            pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(column_names=titles, use_threads=False, block_size=2**23),
+            # An open quote swallows the rest of the file, and with it this last row.
+            pa.py_buffer(f"{text}\n{END_OF_FILE}{separator * (width - 1)}\n".encode()),
+            pyarrow.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=2**23),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(titles, pa.string())),
+            pyarrow.csv.ConvertOptions(column_types=types),
         )
-    except pa.ArrowInvalid:
+        rows = {place: next(split_rows(row, separator), []) for place, row in uneven.items()}
+    except (pa.ArrowInvalid, csv.Error):
         raise unclosed from None
     if not len(table) or table[0][-1].as_py() != END_OF_FILE:
         raise unclosed
 
-    numbers = np.delete(np.arange(len(table) + len(uneven)), np.array(list(uneven), dtype=int) - 1) + 1
-    cells = table.to_pandas(types_mapper=pd.ArrowDtype).set_axis(numbers).iloc[:-1].loc[skipped + 1 :]
-    uneven = {number: row for number, row in uneven.items() if number > skipped}
-    if not uneven:
-        return cells
-    try:
-        rows = {number: next(split_rows(row, separator), []) for number, row in uneven.items()}
-    except csv.Error:
-        raise unclosed from None
-    for number, row in rows.items():
-        if "".join(row[width:]).strip():
-            raise too_many_cells(name, number, separator)
-    evened = [(row + [""] * width)[:width] for row in rows.values()]
-    return pd.concat(
-        [cells, pd.DataFrame(evened, list(rows), titles, pd.ArrowDtype(pa.string()))]
-    ).sort_index()
+    for place, row in rows.items():
+        if place >= skipped and "".join(row[width:]).strip():
+            raise too_many_cells(name, place + 1, separator)
+    evened = [dict(zip(types, row + [""] * width, strict=False)) for row in rows.values()]
+    places = np.append(np.delete(np.arange(len(table) + len(rows)), list(rows)), list(rows))
+    order = np.argsort(places, kind="stable")[skipped:-1]
+    table = pa.concat_tables([table, pa.Table.from_pylist(evened, table.schema)])
+    arrays = (column.combine_chunks() for column in table.columns)
+    return [
+        Column(each.indices.to_numpy(), pd.Index(pd.arrays.ArrowExtensionArray(each.dictionary))).take(order)
+        for each in arrays
+    ]
 
 
 def too_many_cells(name: str, row: int, separator: str) -> InputError:

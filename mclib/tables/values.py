@@ -17,7 +17,7 @@ FLAGS = dict.fromkeys(["true", "yes", "y", "t", "1"], True) | dict.fromkeys(
 )
 
 
-def tidy_label(cell: Any) -> Hashable:
+def tidy_label(cell: Any) -> Label:
     """One spelling for each label, so that a log and a policy agree. Codes keep their leading zeros.
 
     >>> [tidy_label(cell) for cell in (3, 3.0, " 3", "3.0", "2.50", "007", " low ", "TRUE")]
@@ -54,14 +54,14 @@ def parse_number(text: str, mark: str) -> float:
         return math.nan
 
 
-def decimal_mark(cells: Iterable[Any], thousands: bool = True) -> str | None:
+def decimal_mark(cells: Iterable[str], thousands: bool = True) -> str | None:
     """Decide between 1,234.5 and 1.234,5 from a cell that can be read in one way only, if there is one.
 
     >>> decimal_mark(["1,234", "0,5"]), decimal_mark(["1,234", "0.5"]), decimal_mark(["1.234", "5"])
     (',', '.', None)
     """
     for cell in cells:
-        if type(cell) is not str or not re.search(r"[.,]\d", cell):
+        if not re.search(r"[.,]\d", cell):
             continue
         text = re.sub(r"[^\d.,]", "", cell)
         last = "," if text.rfind(",") > text.rfind(".") else "."

@@ -158,9 +158,9 @@ def test_the_worst_case_by_a_model_holds_the_simulated_value_and_narrows_with_da
     widths = []
     for part in (log[:100], log):
         tail = worst_case(mc.evaluate(part, shop.restate(policy), 0.9), 0.1, np.random.default_rng(0))
-        low, high = tail.markov(0.99)
-        assert tail.cautious(0.99)[0] <= low < truth < high <= tail.cautious(0.99)[1]
-        assert np.ptp(tail.cautious(0.99)) > 1.2 * (high - low)
+        low, high = tail.interval_at(0.99, True)
+        assert tail.interval_at(0.99, False)[0] <= low < truth < high <= tail.interval_at(0.99, False)[1]
+        assert np.ptp(tail.interval_at(0.99, False)) > 1.2 * (high - low)
         widths.append(high - low)
     assert widths[0] > 1.5 * widths[1]
 

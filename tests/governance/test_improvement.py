@@ -10,7 +10,8 @@ from benchmarks import improvement
 from mclib import offline
 from mclib.cli import main
 from mclib.governance import improvement_page
-from mclib.offline.cautious import Planner
+from mclib.offline.cautious import action_values
+from mclib.offline.prepared.steps import Steps
 
 
 def bandit(means, tries, seed=0):
@@ -30,14 +31,15 @@ def test_probability_moves_only_where_the_log_supports_it():
     assert offline.cautious_policy(log, caution=99)["s"] == pytest.approx({0: 0.497, 1: 0.5, 2: 0.003})
 
 
-def test_the_planner_averages_the_reward_and_the_next_states_value():
+def test_an_action_value_averages_the_reward_and_the_next_states_value():
     rng = np.random.default_rng(0)
     worth = rng.choice([0.0, 10.0], 4000)
     first = rng.normal(size=4000) - 0.8 * worth  # a good state tends to follow a poor reward
     log = mc.Episodes.from_steps(
         [[("start", "go", r), (v, "go", v)] for r, v in zip(first, worth, strict=True)]
     )
-    q, error = Planner(log, gamma=0.9).action_values(np.ones(3))
+    steps = Steps(log.with_columns(propensity=1), 0.9, offline.Options())
+    q, error = action_values(steps, offline.logging_policy(log))
     targets = first + 0.9 * worth
     assert (q[0], error[0]) == pytest.approx((targets.mean(), targets.std() / np.sqrt(4000)), rel=1e-3)
 
@@ -62,6 +64,13 @@ def test_the_result_does_not_depend_on_the_order_of_rows():
     frame = bandit([0, 0.5], [400, 400])
     first, second = (mc.improve(mc.read_log(rows)) for rows in (frame, frame[::-1]))
     assert first.verdict == "improved" and first.interval == second.interval
+
+
+def test_copies_of_an_episode_stay_on_one_side_of_the_split():
+    log = mc.read_log(bandit([0, 1], [200, 200]))
+    result = mc.improve(log[np.repeat(np.arange(400), 3)])
+    assert result.verdict == "improved" and len(result.learned_from) == 600
+    assert not np.isin(result.decision.held_out.reward, result.learned_from.reward).any()
 
 
 def test_the_page_keeps_labels_as_text_and_names_what_to_try():

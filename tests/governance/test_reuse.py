@@ -5,7 +5,7 @@ import mclib as mc
 from mclib import offline
 from mclib.governance import ReusedEpisodesError, gate
 from mclib.governance.reuse import require_unseen
-from mclib.offline.fingerprints import digest
+from mclib.offline.prepared.fingerprints import digest
 
 
 def labelled(log, first):

@@ -32,8 +32,7 @@ def test_the_guides_commands_print_what_it_shows(capsys):
         assert shown in capsys.readouterr().out
     page = Path("report.html").read_text("utf-8")
     assert "<strong>189</strong> and <strong>408</strong>" in page and "356 to 389" in page
-    assert page.count('src="data:image') == page.count("src=") == 2
-    assert "http" not in re.sub(r'"data:.*?"', "", page)
+    assert "<svg" in page and "src=" not in page and "http" not in re.sub(r'xmlns=".*?"', "", page)
 
 
 def test_the_guides_python_prints_what_it_shows():
@@ -76,14 +75,14 @@ def test_sample_keeps_a_file_that_is_there():
 @pytest.mark.parametrize(
     ("extra", "message"),
     [
-        (["--report", "shop-log.csv"], "would overwrite shop-log.csv"),
-        (["--report", "short.csv"], "would overwrite short.csv"),
-        (["--report", "x" * 300], "x: File name too long. Check the name"),
+        (["--report", "shop-log.csv"], "shop-log.csv: give a name that ends in .html"),
+        (["--report", "short.csv"], "short.csv: give a name that ends in .html"),
+        (["--report", "x" * 300 + ".html"], "html: File name too long. Check the name"),
         (["--report", "nowhere/page.html"], "folder that exists"),
         (["--baseline", "absent.csv"], "absent.csv: there is no such file"),
         (["--baseline", "short.csv"], "short.csv, held against shop-log.csv: The policy does not mention"),
         (["--reward", "waste"], "no column named waste"),
-        (["--gamma", "nan"], "mclib: The discount factor"),
+        (["--gamma", "nan"], "The discount factor"),
     ],
 )
 def test_bad_input_ends_with_status_2(capsys, extra, message):
@@ -95,6 +94,6 @@ def test_bad_input_ends_with_status_2(capsys, extra, message):
 def test_labels_stay_text_in_the_report():
     label = "<script>alert(1)</script>"
     log = mc.Episodes.from_steps([[(label, "$a$", 1)], [(label, "$a$", 2)]]).with_columns(propensity=1)
-    page = offline.report(mc.evaluate(log, mc.Policy.from_table({label: "<b>"})), log=label)
+    page = offline.report(mc.evaluate(log, mc.Policy.from_table({label: "<i>"})), log=label)
     assert "Insufficient evidence" in page and "&lt;script&gt;" in page
-    assert "<script>" not in page and "<b>" not in page
+    assert "<script>" not in page and "<i>" not in page and "&lt;i&gt;" in page

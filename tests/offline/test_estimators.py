@@ -9,13 +9,14 @@ from scipy import stats
 import mclib as mc
 from benchmarks import worlds
 from mclib import offline
-from mclib.offline import IntervalEstimate, Model, Options, weighting
-from mclib.offline.aligned_log import AlignedLog
-from mclib.offline.extremes import Extremes
-from mclib.offline.model import markov
-from mclib.offline.model.structure import Structure, structures
-from mclib.offline.steps import Steps
-from mclib.offline.weighting import Weights
+from mclib.offline import IntervalEstimate, Model, Options
+from mclib.offline.checks import markov
+from mclib.offline.estimators import weighting
+from mclib.offline.estimators.structure import Structure, structures
+from mclib.offline.estimators.weighting import Weights
+from mclib.offline.prepared.aligned_log import AlignedLog
+from mclib.offline.prepared.extremes import Extremes
+from mclib.offline.prepared.steps import Steps
 
 LEFT = mc.Policy.from_table({"A": {"left": 0.75, "right": 0.25}, "B": {"left": 0.75, "right": 0.25}})
 

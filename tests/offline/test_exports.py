@@ -7,7 +7,7 @@ import pytest
 import mclib as mc
 from mclib import offline
 from mclib.cli import main
-from mclib.offline.policies import as_policy
+from mclib.offline.files.policies import as_policy
 
 NAMES = {"episode": "Shop", "step": "Day", "state": ["Stock", "Promo"], "action": "Order", "reward": "Profit"}
 

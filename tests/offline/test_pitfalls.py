@@ -13,9 +13,10 @@ from benchmarks.rivals.bootstrap import resampled_estimates
 from mclib import offline
 from mclib.governance import Requirements, gate
 from mclib.importance import coverage
-from mclib.offline import dependence, windows
-from mclib.offline.model.carry_over import with_carry_over
-from mclib.offline.model.structure import Structure, structures
+from mclib.offline.checks import windows
+from mclib.offline.estimators.carry_over import with_carry_over
+from mclib.offline.estimators.structure import Structure, structures
+from mclib.offline.prepared import dependence
 
 WORLDS = pitfall_worlds.familiar() | pitfall_worlds.fresh()
 HISTORIES = histories.settings()

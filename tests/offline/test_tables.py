@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import mclib as mc
 from mclib import offline
-from mclib.offline import logs, policies
+from mclib.offline.files import logs, policies
 from mclib.tables import sheet
 
 CLEAN = """episode,step,state,action,reward,propensity,group
