@@ -1,25 +1,26 @@
 """Exact answers, by dynamic programming on an MDP's table of outcomes.
 
 A policy's values solve the linear Bellman equations v = r + gamma P v. An optimal policy comes from policy
-iteration: solve for v, act greedily on it, and repeat (Sutton and Barto, chapter 4). Between two solves come many
-cheap rounds of modified policy iteration, which only sweep v <- r + gamma P v a few times.
+iteration: solve for v, act greedily on it, and repeat (Sutton and Barto, chapter 4). Between two solves come cheap
+sweeps of value iteration, v <- max over a of r + gamma P v, which do most of the improving.
 
 Without discounting, only a policy that is sure to end has a value. One that may go on for ever from the start is
 an error; a state from which it would, but which it never reaches, has the value NaN.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from mclib.core.errors import InputError, NeverEndsError
 from mclib.core.estimate import Values
+from mclib.core.kernels import run_starts
 from mclib.core.labels import Floats, Ints
 from mclib.core.linear import solve_bellman, sparse_matrix
 from mclib.core.mdp import END, MDP
-from mclib.core.policy import Policy, share_equally
+from mclib.core.policy import Policy, softened
 from mclib.core.progress import with_progress
 from mclib.core.reachability import distances_to_end, require_ending
 from mclib.core.simulation import AnyPolicy
@@ -27,8 +28,10 @@ from mclib.returns import check_gamma
 
 TIE = 1e-11
 MANY_STATES = 5_000
-MOST_SWEEPS = 30
-MOST_ROUNDS = 300
+FAR = 50
+MOST_ROUNDS = 1_000
+BLIND_SWEEPS = 5
+ROWS_PER_STAGE = 30_000
 DISCOUNT_IT = "Change the policy, or discount with a gamma below 1."
 
 
@@ -76,20 +79,20 @@ def optimal(env: MDP, gamma: float = 1.0, *, epsilon: float = 0.0) -> Solution:
     _check(env, gamma)
     if not 0 <= epsilon <= 1:
         raise InputError(f"Epsilon is a probability between 0 and 1, not {epsilon!r}.")
-    exploring = epsilon * share_equally(env.allowed)
 
     def soft(choice: Ints) -> Floats:
-        greedy = (np.arange(len(env.actions)) == choice[:, None]) & env.allowed
-        return (1 - epsilon) * greedy + exploring
+        return softened((np.arange(len(env.actions)) == choice[:, None]) & env.allowed, env.allowed, epsilon)
 
+    choice, distance = _heading_for_the_end(env, must_end=gamma == 1)
+    sweep, v, settled = _ValueIteration(env, gamma, epsilon, distance), None, False
+    large = (
+        len(env.states) > MANY_STATES and distance.max() > FAR
+    )  # then one solve costs more than many sweeps
     with with_progress(None, "rounds") as advance:
-        choice = _heading_for_the_end(env, must_end=gamma == 1)
-        sweeps = _Sweeps(env, gamma, epsilon)
-        v = None
-        if gamma < 1 and len(env.states) > MANY_STATES:  # where even one solve costs more than many rounds
+        if gamma < 1 and large:
             lowest = min(env.reward.min(), 0) / (1 - gamma)
-            choice, v = sweeps.improve(choice, np.where(env.terminal, 0, lowest), advance)
-        while True:
+            choice, v, settled = sweep.run(choice, np.where(env.terminal, 0, lowest), advance)
+        while v is None or not (settled and large):
             try:
                 v = _evaluate(env, soft(choice), gamma, guess=v)
             except NeverEndsError as error:
@@ -97,63 +100,76 @@ def optimal(env: MDP, gamma: float = 1.0, *, epsilon: float = 0.0) -> Solution:
                     "Without discounting there is no best policy here: either none is sure to end, or going round "
                     "a loop earns without limit. Use a gamma below 1, or a horizon."
                 ) from error
-            q = _look_ahead(env, v, gamma)
-            if np.array_equal(_greedy(np.fmax(q, -np.inf).T, choice), choice):
+            improved, swept, settled = sweep.run(choice, v, advance)
+            if np.array_equal(improved, choice):
                 break
-            choice, v = sweeps.improve(choice, v, advance)
-    policy = Policy(env.states, env.actions, soft(choice))
+            choice, v = improved, swept
+    q = Values(env.states, env.actions, _look_ahead(env, v, gamma))
     return Solution(
-        policy, Values(env.states, None, v), Values(env.states, env.actions, q), _from_start(env, v)
+        Policy(env.states, env.actions, soft(choice)), Values(env.states, None, v), q, _from_start(env, v)
     )
 
 
-class _Sweeps:
-    """Modified policy iteration. From values that are too low it only ever raises them, so it finds no false loop."""
+class _ValueIteration:
+    """From values that are too low, sweeps only ever raise them, so they find no false loop.
 
-    def __init__(self, env: MDP, gamma: float, epsilon: float) -> None:
-        self.epsilon, self.uniform = epsilon, share_equally(env.allowed).T
-        self.sweeps = MOST_SWEEPS if gamma == 1 else min(math.ceil(0.5 / (1 - gamma)), MOST_SWEEPS)
-        self.rewards = env.expectation(env.reward).T.copy()
-        self.barred = np.where(env.allowed.T, 0, -np.inf).copy()
-        size, onward = len(env.states), np.flatnonzero(env.successor != END)
-        row, chance = (env.action * size + env.state)[onward], gamma * env.probability[onward]
-        self.moves = sparse_matrix(row, env.successor[onward], chance, (env.allowed.size, size))
+    A sweep of a large world goes in stages, by distance from the end: with 10 stages, first the states that are 0,
+    10, 20, ... steps away, then 1, 11, 21, ... Each stage uses the new values of the last, so good news travels 10
+    steps in a sweep and not one.
+    """
 
-    def improve(self, choice: Ints, v: Floats, advance: Callable[[int], None]) -> tuple[Ints, Floats]:
-        """Rounds of improving and sweeping, until the policy has settled."""
-        for round_number in range(MOST_ROUNDS):
-            q = self._q(v)
-            choice, old = _greedy(np.fmax(q + self.barred, -np.inf), choice), choice
-            if round_number and np.array_equal(choice, old):
+    def __init__(self, env: MDP, gamma: float, epsilon: float, distance: Ints) -> None:
+        size, actions = env.shape
+        stage = distance % (len(env.state) // ROWS_PER_STAGE + 1)
+        self.epsilon, self.order = epsilon, stage.argsort(kind="stable")
+        self.place = np.full(size + 1, size, dtype=np.int32)  # the end comes last, and is worth 0
+        self.place[self.order] = np.arange(size)
+        shape = size * actions, size + 1
+        moves = sparse_matrix(env.pair, self.place.take(env.successor), gamma * env.probability, shape)
+        rewards = np.where(env.allowed, env.expectation(env.reward), np.nan)
+        rewards[env.terminal] = 0
+        # Without discounting, the policy must follow every sweep, or a loop that pays nothing could tie with a way out.
+        self.blind_sweeps = 0 if gamma == 1 else BLIND_SWEEPS
+        self.stages = []
+        for first, last in pairwise([*run_starts(stage[self.order]), size]):
+            pairs = self.order[first:last] * actions + np.arange(actions)[:, None]
+            self.stages.append((slice(first, last), moves[pairs.ravel()], rewards.take(pairs)))
+
+    def run(self, choice: Ints, v: Floats, advance: Callable[[int], None]) -> tuple[Ints, Floats, bool]:
+        """Go on while the policy still changes or the values settle fast. Also says whether they have settled."""
+        choice, v, change = choice[self.order], np.append(v[self.order], 0), 0.0
+        for _ in range(MOST_ROUNDS):
+            old, margin = v.copy(), TIE * np.nanmax(abs(v))
+            improved = self._sweep(v, choice, margin)
+            change, earlier = np.nanmax(abs(v - old)), change
+            if (settled := bool(change <= margin)) or (
+                improved <= len(v) // 2_000 and change >= 0.9 * earlier
+            ):
                 break
-            chosen = choice * len(v) + np.arange(len(v))
-            moves, reward = self.moves[chosen], self.rewards.take(chosen)
-            for _ in range(self.sweeps):
-                greedy = reward + moves.dot(v)
-                v = (
-                    greedy + self.epsilon * ((self.uniform * self._q(v)).sum(axis=0) - greedy)
-                    if self.epsilon
-                    else greedy
-                )
+            for _ in range(self.blind_sweeps):
+                self._sweep(v)
             advance(1)
-        return choice, v
+        return choice[self.place[:-1]], v[self.place[:-1]], settled
 
-    def _q(self, v: Floats) -> Floats:
-        return self.rewards + self.moves.dot(v).reshape(self.rewards.shape)
+    def _sweep(self, v: Floats, choice: Ints | None = None, margin: float = 0.0) -> int:
+        """Update v in place, and `choice` too where an action is better by the margin. Counts those states."""
+        improved = 0
+        for states, moves, rewards in self.stages:
+            q = (moves @ v).reshape(rewards.shape)  # q[a, s], which will be NaN for a forbidden action
+            q += rewards
+            best = np.fmax.reduce(q, out=v[states])
+            if choice is not None:
+                chosen = q.take(choice[states] * len(best) + np.arange(len(best)))
+                better = (best > chosen + margin).nonzero()[0]
+                choice[states][better] = (q[:, better] == best[better]).argmax(axis=0)
+                improved += len(better)
+            if self.epsilon:
+                best += self.epsilon * (q.mean(axis=0, where=~np.isnan(rewards)) - best)
+        return improved
 
 
-def _greedy(q: Floats, choice: Ints) -> Ints:
-    """The best action of `q[a, s]`. A tie keeps the old one, or a loop that pays nothing could replace a way out."""
-    best = q.max(axis=0)
-    margin = TIE * abs(best[best > -np.inf]).max(initial=0)
-    better = np.flatnonzero(best > q[choice, np.arange(len(choice))] + margin)
-    choice = choice.copy()
-    choice[better] = q[:, better].argmax(axis=0)
-    return choice
-
-
-def _heading_for_the_end(env: MDP, must_end: bool) -> Ints:
-    """A first policy, which is sure to end from every state where any policy is.
+def _heading_for_the_end(env: MDP, must_end: bool) -> tuple[Ints, Ints]:
+    """A first policy, which is sure to end from every state where any policy is, and each state's distance.
 
     It takes the action most likely to bring the best-paid ending nearer, or else any ending.
     """
@@ -169,7 +185,7 @@ def _heading_for_the_end(env: MDP, must_end: bool) -> Ints:
         far_after = np.append(far, 0).take(env.successor)
         if not (must_end and (safe & (far_after < 0)).any()):
             nearer = used & (far_after < far.take(env.state))
-            return np.where(env.allowed, env.expectation(nearer), -1).argmax(axis=1)
+            return np.where(env.allowed, env.expectation(nearer), -1).argmax(axis=1), far
         safe &= (env.expectation(far_after < 0) == 0).take(env.pair)
 
 
