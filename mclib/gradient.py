@@ -21,7 +21,7 @@ from mclib.core.errors import InputError, NeverEndsError
 from mclib.core.estimate import Values
 from mclib.core.labels import Label, Seed
 from mclib.core.mdp import END, MDP
-from mclib.core.policy import Policy
+from mclib.core.policy import Policy, draw_action
 from mclib.core.reachability import reachable
 from mclib.core.simulation import check_count
 from mclib.core.simulator import Simulator
@@ -146,8 +146,7 @@ def exact_gradient(env: MDP, theta: Mapping[Label, float], gamma: float = 1.0) -
 def _play(world: World, theta: Mapping[Label, float], rng: np.random.Generator) -> list[Step]:
     episode, state = [], world.reset(rng)
     for _ in range(MOST_STEPS):
-        chances = softmax(theta, state, world.actions_at(state))
-        action = _draw(chances, rng)
+        action = draw_action(softmax(theta, state, world.actions_at(state)), rng.random())
         following, reward, done = world.step(state, action, rng)
         episode.append((state, action, reward))
         if done:
@@ -157,12 +156,3 @@ def _play(world: World, theta: Mapping[Label, float], rng: np.random.Generator) 
         f"An episode was still going after {MOST_STEPS:,} steps. A large step can lock the policy into a loop: "
         "lower alpha, or give the world a deadline."
     )
-
-
-def _draw(chances: Table, rng: np.random.Generator) -> Label:
-    left = rng.random()
-    for action, chance in chances.items():
-        left -= chance
-        if left < 0:
-            return action
-    return action

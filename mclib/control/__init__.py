@@ -10,7 +10,7 @@ an `MDP`, a `Simulator` or a Gymnasium environment, a number of `episodes`, and 
 `batch_size`
     Episodes between one improvement and the next. With 1 the algorithm is the textbook's. By default a batch is
     a twentieth of the episodes played so far, so that the policy changes often while there is much to learn. Once
-    that is 5,000 steps, the share shrinks to an eightieth, unless episodes are shorter than two steps.
+    that is many thousands of steps, the share shrinks to an eightieth, unless episodes are shorter than two steps.
 `recency`
     Returns from episode k count in proportion to k ** recency, so that those of early, poor policies fade. It is 3
     by default, and 0 (the textbook's plain average) when `batch_size` is 1.

@@ -1,17 +1,19 @@
-"""The three control algorithms, a batch of episodes at a time: play, return, update, improve."""
+"""The three boxes of chapter 4. Each repeats four steps: play, return, update, improve.
+
+They play a batch of episodes between improvements, so `G`, `W` and `t` are arrays over the steps of many episodes,
+and `pair` numbers each step's state and action.
+"""
 
 import warnings
-from typing import Unpack
+from collections.abc import Iterable
 
-import numpy as np
-
-from mclib.control import textbook
-from mclib.control.agent import Agent
 from mclib.control.learned import Learned
-from mclib.control.training import Epsilon, Options, Training
-from mclib.core.kernels import first_visits, sum_backward
-from mclib.core.labels import Bools, Seed, name_some
+from mclib.control.training import Epsilon, Training, Watcher
+from mclib.core.kernels import first_visits, product_after
+from mclib.core.labels import Seed, name_some
 from mclib.core.simulation import World
+
+HEAVIEST = 1e100  # a weight this large outweighs all that a pair will ever see, and more could overflow
 
 
 def easing_off(episode: int) -> float:
@@ -24,18 +26,36 @@ def easing_off(episode: int) -> float:
 
 
 def exploring_starts(
-    env: World, episodes: int | None = None, rng: Seed = None, **options: Unpack[Options]
+    env: World,
+    episodes: int | None = None,
+    rng: Seed = None,
+    *,
+    gamma: float = 1.0,
+    steps: int | None = None,
+    batch_size: int | None = None,
+    recency: float | None = None,
+    max_steps: int | None = None,
+    snapshots: Iterable[int] = (),
+    watch: Watcher | None = None,
 ) -> Learned:
     """Begin each episode with a state and an action chosen at random, and act greedily from there.
 
-    It needs an MDP, or a `Simulator` with `start_anywhere`.
+    At the first visit to a pair in each episode, Q <- Q + (G - Q) / N. It needs an MDP, or a `Simulator` with
+    `start_anywhere`.
 
     >>> import mclib as mc
     >>> exploring_starts(mc.envs.blackjack(), 100_000, rng=0).policy[20, 10, False]
     {'stick': 1.0}
     """
-    run = Training(env, episodes, rng, 0.0, anywhere=True, **options)
-    return textbook.train(run, textbook.learn_on_policy) if run.batch_size == 1 else _on_policy(run)
+    run = Training(env, episodes, rng, gamma, steps, batch_size, recency, max_steps, watch, anywhere=True)
+    agent = run.agent
+    for batch in run.batches(0.0, snapshots):
+        for played in batch:  # play
+            G = agent.returns(played, gamma)  # return
+            t = played.complete(first_visits(played.pair, played.offsets))
+            agent.average_in(played.pair[t], G[t])  # update
+        agent.improve()  # improve
+    return run.result()
 
 
 def epsilon_greedy(
@@ -44,9 +64,17 @@ def epsilon_greedy(
     rng: Seed = None,
     *,
     epsilon: Epsilon = easing_off,
-    **options: Unpack[Options],
+    gamma: float = 1.0,
+    steps: int | None = None,
+    batch_size: int | None = None,
+    recency: float | None = None,
+    max_steps: int | None = None,
+    snapshots: Iterable[int] = (),
+    watch: Watcher | None = None,
 ) -> Learned:
     """Act at random with probability epsilon, and learn the action values of the policy that does so.
+
+    At the first visit to a pair in each episode, Q <- Q + (G - Q) / N.
 
     `epsilon` is a number, or a function of the episode's number k = 1, 2, ..., asked at the start of each batch.
     The result's `policy` has stopped exploring; `policy.soften(env, epsilon)` is the one that Q describes.
@@ -56,20 +84,15 @@ def epsilon_greedy(
     >>> round(mc.exact.start_value(maze, epsilon_greedy(maze, 10_000, rng=0).policy))
     7
     """
-    run = Training(env, episodes, rng, epsilon, **options)
-    return textbook.train(run, textbook.learn_on_policy) if run.batch_size == 1 else _on_policy(run)
-
-
-def _on_policy(run: Training) -> Learned:
-    """Q(s, a) <- Q(s, a) + (G - Q(s, a)) / N(s, a), at the first visit to the pair in each episode."""
-    agent = Agent(run.player, must_end=run.must_end)
-    for size in run.batches(agent):
-        for played, _ in run.play(agent, size):
-            G = sum_backward(agent.rewards(played), run.gamma, played.offsets)
+    run = Training(env, episodes, rng, gamma, steps, batch_size, recency, max_steps, watch)
+    agent = run.agent
+    for batch in run.batches(epsilon, snapshots):
+        for played in batch:  # play
+            G = agent.returns(played, gamma)  # return
             t = played.complete(first_visits(played.pair, played.offsets))
-            agent.average_in(played.pair.take(t), G.take(t))
-        agent.improve()
-    return run.result(agent)
+            agent.average_in(played.pair[t], G[t])  # update
+        agent.improve()  # improve
+    return run.result()
 
 
 def off_policy(
@@ -77,46 +100,53 @@ def off_policy(
     episodes: int | None = None,
     rng: Seed = None,
     *,
-    epsilon: Epsilon = easing_off,
-    **options: Unpack[Options],
+    epsilon: Epsilon | None = None,
+    gamma: float = 1.0,
+    steps: int | None = None,
+    batch_size: int | None = None,
+    recency: float | None = None,
+    max_steps: int | None = None,
+    snapshots: Iterable[int] = (),
+    watch: Watcher | None = None,
 ) -> Learned:
     """Behave epsilon-greedily, and learn the greedy policy's action values by weighted importance sampling.
 
-    It learns from the ends of episodes, so even with discounting it finds only policies that end. Where episodes
-    are long and noisy, `epsilon_greedy` learns far sooner.
+    At every visit, C <- C + W and Q <- Q + (W / C) (G - Q), where W is the product of pi / b over the later steps.
+
+    W is 0 before the last departure from the target, so it learns from the ends of episodes, and even with
+    discounting finds only policies that end. By default, epsilon is `easing_off`, but in batches it is lowered
+    further while less than half of the steps are used. Otherwise the start of a long episode would never be reached.
 
     >>> import mclib as mc
     >>> round(off_policy(mc.envs.maze(), 10_000, rng=0).q[(7, 7), "left"])
     7
     """
-    run = Training(env, episodes, rng, epsilon, must_end=True, **options)
-    learned = textbook.train(run, textbook.learn_off_policy) if run.batch_size == 1 else _off_policy(run)
-    if run.gamma < 1 and learned.held_back:
+    run = Training(env, episodes, rng, gamma, steps, batch_size, recency, max_steps, watch, must_end=True)
+    agent = run.agent
+    if epsilon is None:
+        epsilon = easing_off if batch_size == 1 else run.using_half(easing_off)
+    for batch in run.batches(epsilon, snapshots):
+        for played in batch:  # play
+            pair, b = played.pair, agent.propensities(played.pair, run.epsilon)
+            G = agent.returns(played, gamma)  # return
+            if batch_size == 1:  # the box: the target follows Q during the backward pass
+                weight = 1.0
+                for step in reversed(range(len(pair))):
+                    if step < len(pair) - len(played.cuts):
+                        agent.average_in_one(pair.item(step), G.item(step), weight)  # update
+                    if pair.item(step) != agent.best_at(pair.item(step) // agent.actions)[0]:
+                        break
+                    weight = min(weight / b.item(step), HEAVIEST)
+            else:  # the target holds still, since the last steps of many episodes would mislead on their own
+                W = product_after(agent.policy.take(pair) / b, played.offsets)
+                t = played.complete((W > 0).nonzero()[0])
+                agent.average_in(pair[t], G[t], W[t])  # update
+        agent.improve()  # improve
+    learned = run.result()
+    if gamma < 1 and learned.held_back:
         warnings.warn(
             f"Never ending the episode looks best from {name_some(learned.held_back)}, but off-policy control "
             "can only learn a policy that ends. If a loop may really be best, use epsilon_greedy.",
             stacklevel=2,
         )
     return learned
-
-
-def _off_policy(run: Training) -> Learned:
-    """Going backward: C <- C + W, Q <- Q + (W / C) (G - Q), and W <- W / b(A | S) while A is the target's action."""
-    agent = Agent(run.player, must_end=run.must_end)
-    for size in run.batches(agent):
-        for played, b in run.play(agent, size):
-            # The target stays put within a batch. Its last steps come first, and alone they would mislead: in
-            # Blackjack, every hit that ends a hand has lost it.
-            is_target = agent.policy.argmax(axis=1, keepdims=True) == np.arange(agent.actions)
-            t, first = played.offsets[1:] - 1, played.offsets[:-1]
-            counted: Bools | slice = played.ended  # a cut-off episode's last step has no return of its own
-            rewards, G, W = agent.rewards(played), np.zeros(len(t)), np.ones(len(t))
-            while len(t):
-                pair = played.pair.take(t)
-                G = rewards.take(t) + run.gamma * G
-                agent.average_in(pair[counted], G[counted], W[counted])
-                going = np.flatnonzero(is_target.take(pair) & (t > first))
-                W = np.minimum(W.take(going) / b.take(pair.take(going)), textbook.HEAVIEST)
-                t, first, G, counted = t.take(going) - 1, first.take(going), G.take(going), slice(None)
-        agent.improve()
-    return run.result(agent)

@@ -4,7 +4,6 @@ import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Protocol, TypedDict
 
 import numpy as np
 
@@ -12,20 +11,18 @@ from mclib.control.agent import Agent
 from mclib.control.learned import Learned
 from mclib.core.episodes import STEPS_PER_BLOCK, Episodes
 from mclib.core.errors import InputError, NeverEndsError
-from mclib.core.estimate import Sampled, Values
-from mclib.core.labels import Bools, Floats, Seed
+from mclib.core.labels import Seed
 from mclib.core.mdp import MDP
-from mclib.core.policy import Policy, share_equally
 from mclib.core.progress import with_progress
 from mclib.core.reachability import require_ending
-from mclib.core.rollouts import Player, Rollouts
-from mclib.core.simulation import World, as_world, check_count, simulator_player
+from mclib.core.rollouts import Rollouts
+from mclib.core.simulation import World, as_world, check_count, player_for
 from mclib.core.simulator import Simulator
-from mclib.core.step_player import StepPlayer, with_new_states
-from mclib.core.table_player import TablePlayer
+from mclib.core.step_player import StepPlayer
 from mclib.returns import check_gamma
 
 Epsilon = float | Callable[[int], float]
+Watcher = Callable[[Episodes], object]
 
 SMALLEST_BATCH = 2
 AMPLE_STEPS = 5_000
@@ -38,169 +35,117 @@ MOST_STEPS_HELD = 1_000_000
 NO_END = "Give the world a deadline, as MDP.with_horizon does, or learn on-policy with a gamma below 1."
 
 
-class Options(TypedDict, total=False):
-    """The settings that all three algorithms take, which the package's own text describes."""
-
-    gamma: float
-    steps: int | None
-    batch_size: int | None
-    recency: float | None
-    max_steps: int | None
-    snapshots: Iterable[int]
-    watch: Callable[[Episodes], object] | None
-
-
-class Learner(Protocol):
-    steps_used: int
-
-    def tables(self) -> tuple[Floats, Floats, Floats, Bools]:
-        """The policy, Q and C, each by state and action, and the states that are held back."""
-
-
 class Training:
     """One run of control. With `anywhere`, each episode begins with any state and action.
 
-    Only policies that end are played if there is no discounting, or if `must_end`.
+    Only policies that end are played if there is no discounting, or if `must_end`. Given an `Agent` in place of a
+    world, the run goes on from what that agent has learned.
     """
 
     def __init__(
         self,
-        world: World,
+        env: World | Agent,
         episodes: int | None,
         rng: Seed,
-        epsilon: Epsilon,
+        gamma: float,
+        steps: int | None,
+        batch_size: int | None,
+        recency: float | None,
+        max_steps: int | None,
+        watch: Watcher | None,
         *,
         anywhere: bool = False,
         must_end: bool = False,
-        gamma: float = 1.0,
-        steps: int | None = None,
-        batch_size: int | None = None,
-        recency: float | None = None,
-        max_steps: int | None = None,
-        snapshots: Iterable[int] = (),
-        watch: Callable[[Episodes], object] | None = None,
     ) -> None:
         check_gamma(gamma)
         if episodes is None and steps is None:
             raise InputError("Say how long to learn: give a number of episodes, or steps=.")
-        self.most_episodes = _count("The number of episodes", episodes) or math.inf
-        self.most_steps = _count("steps", steps) or math.inf
         self.batch_size, self.max_steps = _count("batch_size", batch_size), _count("max_steps", max_steps)
-        self.must_end = must_end or gamma == 1
-        if not self.must_end and max_steps is None:
+        must_end = must_end or gamma == 1
+        if not must_end and max_steps is None:
             self.max_steps = max(LONG_EPISODE, math.ceil(math.log(NEGLIGIBLE, max(gamma, NEGLIGIBLE))))
         self.recency = (0.0 if batch_size == 1 else RECENCY) if recency is None else recency
         if not 0 <= self.recency <= 20:
             raise InputError(f"recency lies between 0 and 20, not {recency!r}.")
-        self.gamma, self.watch, self.anywhere, self._schedule = gamma, watch, anywhere, epsilon
-        self._marks = _check_snapshots(snapshots, self.most_episodes)
-        self._snapshots: list[Learned] = []
-        self.episodes = self.steps = self.cut_off = 0
+        if not isinstance(env, Agent):
+            world = _prepare(as_world(env), must_end, anywhere)
+            make_player = StepPlayer if batch_size == 1 else player_for
+            env = Agent(make_player(world, np.random.default_rng(rng), anywhere), must_end=must_end)
+        self.agent, self.watch, self.anywhere = env, watch, anywhere
+        self.most_episodes = env.episodes + (_count("The number of episodes", episodes) or math.inf)
+        self.most_steps = env.steps + (_count("steps", steps) or math.inf)
         self.epsilon, self._mean_length = 0.0, MOST_STEPS_HELD / 8
+        self._snapshots: list[Learned] = []
 
-        world, generator = _prepare(as_world(world), self.must_end, anywhere), np.random.default_rng(rng)
-        self._every_state_known = isinstance(world, MDP)
-        self.player: Player
-        if batch_size == 1:
-            self.player = StepPlayer(world, generator, any_first_action=anywhere)
-        elif isinstance(world, MDP):
-            self.player = TablePlayer(world, generator, any_first_action=anywhere)
-        else:
-            self.player = simulator_player(world, generator, anywhere)
-
-    def batches(self, learner: Learner) -> Iterator[int]:
-        """The size of each batch, until the budget is spent. Before each, `epsilon` is set from the schedule."""
+    def batches(self, epsilon: Epsilon, snapshots: Iterable[int]) -> Iterator[Iterator[Rollouts]]:
+        """Batches, until the budget is spent. Each is played in blocks that are small enough for memory."""
+        agent, marks = self.agent, _check_snapshots(snapshots, self.most_episodes)
         by_steps = self.most_episodes == math.inf
         total, unit = (self.most_steps, "steps") if by_steps else (self.most_episodes, "episodes")
         with with_progress(int(total), unit) as advance:
-            for mark in sorted({*self._marks, self.most_episodes}):
-                while self.episodes < mark and self.steps < self.most_steps:
-                    episodes, steps = self.episodes, self.steps
-                    self.epsilon = (
-                        self._schedule(episodes + 1) if callable(self._schedule) else self._schedule
-                    )
+            for mark in sorted({*marks, self.most_episodes}):
+                while agent.episodes < mark and agent.steps < self.most_steps:
+                    episodes, steps = agent.episodes, agent.steps
+                    self.epsilon = epsilon(episodes + 1) if callable(epsilon) else epsilon
                     if not 0 <= self.epsilon <= 1:
                         raise InputError(f"Epsilon is a probability between 0 and 1, not {self.epsilon!r}.")
-                    yield int(min(self.batch_size or self._batch_size(), mark - episodes))
-                    advance(self.steps - steps if by_steps else self.episodes - episodes)
-                if mark in self._marks and self.episodes == mark:
-                    self._snapshots.append(self._learned(learner))
+                    size = int(min(self.batch_size or self._batch_size(), mark - episodes))
+                    if self.recency:
+                        agent.C *= (episodes / (episodes + size)) ** self.recency
+                    yield self._blocks(size)
+                    advance(agent.steps - steps if by_steps else size)
+                if mark in marks and agent.episodes == mark:
+                    self._snapshots.append(agent.learned(self.epsilon))
 
-    def play(self, agent: Agent, episodes: int) -> Iterator[tuple[Rollouts, Floats]]:
-        """A batch, in blocks small enough for memory, each with the probabilities b[s, a] that it followed."""
-        agent.weight *= (self.episodes / (self.episodes + episodes)) ** self.recency
-        behaviour, size = agent.soft(self.epsilon), EPISODES_PER_BLOCK
-        while episodes and self.steps < self.most_steps:
-            spare_steps = min(MOST_STEPS_HELD, (self.most_steps - self.steps) / 4)
-            size = min(size, episodes, math.ceil(spare_steps / self._mean_length))
-            played = self.player.play(behaviour, size, self.step_limit(size))
-            behaviour = with_new_states(behaviour, self.player.allowed)
-            agent.observe(played)
-            self.count(size, len(played.pair), int(np.count_nonzero(played.ended)))
-            if self.watch:
-                self.show(played, behaviour.take(played.pair))
-            yield played, behaviour
-            episodes, self._mean_length = episodes - size, len(played.pair) / size
-            size = max(int(STEPS_PER_BLOCK / self._mean_length), EPISODES_PER_BLOCK)
+    def using_half(self, schedule: Callable[[int], float]) -> Callable[[int], float]:
+        """The schedule's epsilon, lowered for as long as fewer than half of a batch's steps give a return."""
+        agent, steps, used = self.agent, self.agent.steps, self.agent.steps_used
 
-    def step_limit(self, episodes: int) -> int | None:
-        """Where to cut off each of these episodes, so as to keep within `max_steps` and the budget."""
-        if self.most_steps == math.inf:
-            return self.max_steps
-        return int(min(self.max_steps or math.inf, (self.most_steps - self.steps) // episodes))
+        def epsilon(episode: int) -> float:
+            nonlocal steps, used
+            played, learned_from = agent.steps - steps, agent.steps_used - used
+            steps, used = agent.steps, agent.steps_used
+            factor = math.sqrt(2 * learned_from / played) if learned_from else 1.0
+            return min(schedule(episode), factor * self.epsilon or 1.0)
 
-    def count(self, episodes: int, steps: int, ended: int) -> None:
-        self.episodes += episodes
-        self.steps += steps
-        self.cut_off += episodes - ended
-        if self.steps >= MOST_STEPS_HELD and self._none_ended:
-            raise NeverEndsError(f"No episode has ended in {self.steps:,} steps. {NO_END}")
+        return epsilon
 
-    def show(self, played: Rollouts, propensity: Floats) -> None:
-        if self.anywhere:
-            first = played.offsets[:-1]
-            propensity[first] = share_equally(self.player.allowed).take(played.pair[first])
-        if self.watch:
-            self.watch(
-                played.labelled(self.player.states, self.player.actions).with_columns(propensity=propensity)
-            )
-
-    def result(self, learner: Learner) -> Learned:
-        if self._none_ended:
-            warnings.warn(
-                f"No episode ended, so the policy is still random. Play for longer. Or: {NO_END}",
-                stacklevel=3,
-            )
-        return replace(self._learned(learner), snapshots=tuple(self._snapshots))
-
-    @property
-    def _none_ended(self) -> bool:
-        return self.must_end and self.cut_off == self.episodes
+    def result(self) -> Learned:
+        if self._none_ended():
+            warnings.warn(f"No episode ended, so the policy is still random. {NO_END}", stacklevel=3)
+        return replace(self.agent.learned(self.epsilon), snapshots=tuple(self._snapshots))
 
     def _batch_size(self) -> float:
         """Smaller batches learn more from each step, but each new policy costs a pass over a table."""
-        ample = self.episodes / 20
+        episodes, table = self.agent.episodes, self.agent.player.table_size
+        ample = episodes / 20
         if self._mean_length >= 2:  # in shorter episodes, news has no distance to travel
-            ample = min(max(AMPLE_STEPS / self._mean_length, self.episodes / 80), ample)
-        worthwhile = self.player.table_size / ENTRIES_PER_STEP / self._mean_length
-        return max(ample, worthwhile, SMALLEST_BATCH)
+            ample = min(max(max(AMPLE_STEPS, 2 * table) / self._mean_length, episodes / 80), ample)
+        return max(ample, table / ENTRIES_PER_STEP / self._mean_length, SMALLEST_BATCH)
 
-    def _learned(self, learner: Learner) -> Learned:
-        states, actions = self.player.states, self.player.actions
-        policy, q, weight, held_back = learner.tables()
-        q = np.where(weight > 0, q, np.nan)
-        known = self._every_state_known
-        return Learned(
-            Policy(states, actions, policy, random_elsewhere=not known),
-            Values(states, actions, q) if known else Sampled(states, actions, q, np.nan),
-            Values(states, actions, weight) if known else Sampled(states, actions, weight, 0.0),
-            tuple(states[s] for s in np.flatnonzero(held_back)),
-            self.epsilon,
-            self.episodes,
-            self.steps,
-            learner.steps_used,
-            self.cut_off,
-        )
+    def _blocks(self, episodes: int) -> Iterator[Rollouts]:
+        agent, size = self.agent, EPISODES_PER_BLOCK
+        while episodes and (spare := self.most_steps - agent.steps):
+            size = min(size, episodes, math.ceil(min(MOST_STEPS_HELD, spare / 4) / self._mean_length))
+            limit = self.max_steps if spare == math.inf else int(min(self.max_steps or spare, spare // size))
+            played = agent.play(size, self.epsilon, limit)
+            if agent.steps >= MOST_STEPS_HELD and self._none_ended():
+                raise NeverEndsError(f"No episode has ended in {agent.steps:,} steps. {NO_END}")
+            if self.watch:
+                self.watch(self._with_propensities(played))
+            yield played
+            episodes, self._mean_length = episodes - size, len(played.pair) / size
+            size = max(int(STEPS_PER_BLOCK / self._mean_length), EPISODES_PER_BLOCK)
+
+    def _with_propensities(self, played: Rollouts) -> Episodes:
+        agent, first = self.agent, played.offsets[:-1]
+        propensity = agent.propensities(played.pair, self.epsilon)
+        if self.anywhere:
+            propensity[first] = agent.uniform.take(played.pair[first])
+        return played.labelled(agent.player).with_columns(propensity=propensity)
+
+    def _none_ended(self) -> bool:
+        return self.agent.must_end and self.agent.cut_off == self.agent.episodes
 
 
 def _prepare(world: MDP | Simulator, must_end: bool, anywhere: bool) -> MDP | Simulator:

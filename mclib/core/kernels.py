@@ -1,18 +1,37 @@
 """The loops of the book's boxes, done for all episodes at once. Episodes lie end to end, between their `offsets`."""
 
+from itertools import accumulate
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mclib.core.labels import Floats, Ints
 
+SHORT = 200  # for one episode of up to this many steps, plain Python is faster than arrays
 
-def sum_backward(terms: ArrayLike, factors: ArrayLike, offsets: Ints) -> Floats:
+
+def sum_backward(terms: Floats, factors: Any, offsets: Ints) -> Floats:
     """Solve x_t = terms_t + factors_t x_{t+1} in every episode at once, with x = 0 after the last step.
 
     Joining each even step to the next leaves the same problem at half the length, and its answer gives the odd
     steps. So episodes of 1,000 steps take 10 ever shorter passes and not 1,000.
     """
+    if len(offsets) == 2 and offsets[1] <= SHORT and isinstance(factors, int | float):
+        backward = accumulate(terms[::-1].tolist(), lambda later, term: term + factors * later)
+        return np.array([*backward][::-1], dtype=float)
     return _solve_backward(terms, factors, offsets, np.add, np.multiply, 0.0)
+
+
+def product_after(factors: Floats, offsets: Ints) -> Floats:
+    """For each step, the product of the factors of the later steps in its episode.
+
+    >>> product_after(np.array([5, 3, 2, 7]), np.array([0, 3, 4]))
+    array([6., 2., 1., 1.])
+    """
+    last = np.zeros(len(factors))
+    last[offsets[1:] - 1] = 1
+    return sum_backward(last, np.append(factors[1:], 0), offsets)
 
 
 def max_backward(terms: ArrayLike, increments: ArrayLike, offsets: Ints) -> Floats:
@@ -44,11 +63,14 @@ def _solve_backward(
 
 
 def first_visits(key: Ints, offsets: Ints) -> Ints:
-    """The steps at which a key, such as a state, occurs for the first time in its episode. They come in order of key.
+    """The steps at which a key, such as a state, occurs for the first time in its episode.
 
     >>> first_visits(np.array([7, 7, 9, 7]), offsets=np.array([0, 3, 4]))
     array([0, 3, 2])
     """
+    if len(offsets) == 2 and len(key) <= SHORT:
+        earliest = dict(zip(key[::-1].tolist(), range(len(key) - 1, -1, -1), strict=True))
+        return np.array([*earliest.values()])
     _, step, first = group_visits(key, episode_of_step(offsets))
     return step.take(first)
 

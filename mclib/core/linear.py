@@ -32,7 +32,7 @@ def solve_bellman(
     if size * width**2 <= CHEAP_ELIMINATION:
         return _eliminate(origin, destination, weight, reward, width)
 
-    times = sparse_matrix(origin, destination, weight, (size, size)).dot
+    times = sparse_matrix(origin, destination, weight, (size, size)).__matmul__
     v = reward if guess is None else guess
     for _ in range(MOST_ITERATIONS):
         v, old = reward + times(v), v
@@ -58,7 +58,7 @@ class Sparse:
     def __init__(self, row: Ints, column: Ints, weight: Floats, height: int) -> None:
         self.row, self.column, self.weight, self.height = row.astype(np.intp), column, weight, height
 
-    def dot(self, x: Floats) -> Floats:
+    def __matmul__(self, x: Floats) -> Floats:
         return np.bincount(self.row, self.weight * x.take(self.column), self.height).astype(float, copy=False)
 
     def __getitem__(self, rows: Ints) -> "Sparse":

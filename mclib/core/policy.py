@@ -92,8 +92,7 @@ class Policy:
         if not 0 <= epsilon <= 1:
             raise InputError(f"Epsilon is a probability between 0 and 1, not {epsilon!r}.")
         _require_table(env)
-        mixed = (1 - epsilon) * self.on(env).probabilities + epsilon * share_equally(env.allowed)
-        return Policy(env.states, env.actions, mixed)
+        return Policy(env.states, env.actions, softened(self.on(env).probabilities, env.allowed, epsilon))
 
     def on(self, env: Choices) -> "Policy":
         """This policy in the order of an environment's states and actions, checked against what it allows."""
@@ -188,7 +187,25 @@ def is_propensity(values: Floats) -> Bools:
 
 
 def share_equally(chosen: Bools) -> Floats:
-    return chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)
+    ones = chosen.astype(float)
+    return ones / np.maximum(ones @ np.ones((ones.shape[1], 1)), 1)  # a product sums short rows far faster
+
+
+def softened(probabilities: Floats, allowed: Bools, epsilon: float) -> Floats:
+    """The table of a policy that acts at random with probability epsilon, and in the states beyond its last row."""
+    table = share_equally(allowed)
+    table[: len(probabilities)] *= epsilon
+    table[: len(probabilities)] += (1 - epsilon) * probabilities
+    return table
+
+
+def draw_action(chances: Mapping[Label, float], uniform: float) -> Label:
+    """The action on whose share of (0, 1) a uniform random number lands."""
+    for action, chance in chances.items():
+        uniform -= chance
+        if uniform < 0:
+            return action
+    return max(chances, key=chances.__getitem__)  # rounding left a sliver over
 
 
 def _require_table(env: object) -> None:

@@ -3,14 +3,18 @@
 A graph is given as its moves, each from an `origin` to a `destination`. A destination of END ends the episode.
 """
 
+from importlib.util import find_spec
+
 import numpy as np
 
 from mclib.core.errors import NeverEndsError
 from mclib.core.kernels import run_starts
 from mclib.core.labels import Bools, Floats, Ints, name_some
+from mclib.core.linear import MANY_ENTRIES, sparse_matrix
 from mclib.core.mdp import END, MDP
 
 MOST_SWEEPS = 40
+FEW_MOVES = 500
 
 
 def distances(size: int, origin: Ints, destination: Ints, sources: Ints) -> Ints:
@@ -19,6 +23,12 @@ def distances(size: int, origin: Ints, destination: Ints, sources: Ints) -> Ints
     >>> distances(4, np.array([0, 1, 3]), np.array([1, 2, 0]), sources=np.array([0]))
     array([ 0,  1,  2, -1])
     """
+    if len(origin) >= MANY_ENTRIES and find_spec("scipy"):
+        from scipy.sparse.csgraph import dijkstra
+
+        graph = sparse_matrix(origin, destination, np.ones(len(origin)), (size, size))
+        found = dijkstra(graph, indices=sources, unweighted=True, min_only=True)
+        return np.where(np.isfinite(found), found, -1).astype(np.intp)
     moves = np.sort(origin.astype(np.int64) << 32 | destination)
     moves = moves[run_starts(moves)]
     bounds = moves.searchsorted(np.arange(size + 1, dtype=np.int64) << 32).tolist()
@@ -46,10 +56,14 @@ def traps(size: int, origin: Ints, destination: Ints) -> Bools:
     >>> traps(3, np.array([0, 1, 2]), np.array([END, 2, 1]))
     array([False,  True,  True])
     """
-    # Control asks after every batch. Where the end is near, a few array sweeps beat the search.
+    # Control asks after every batch, so two quick ways come before the search. If every node that is met has a
+    # move to a later node or to the end, as in any world with a clock, then none of them is trapped.
     trapped = np.ones(size + 1, dtype=bool)
-    trapped[END] = False
-    for _ in range(MOST_SWEEPS):
+    trapped[END] = trapped[origin[(destination > origin) | (destination == END)]] = False
+    if not (trapped[origin] | trapped[destination]).any():
+        return trapped[:-1]
+    trapped[:-1] = True  # and where the end is near, a few sweeps find every node that leads to it
+    for _ in range(MOST_SWEEPS if len(origin) > FEW_MOVES else 0):
         trapped[origin[~trapped.take(destination)]] = False
         left = trapped.take(origin).nonzero()[0]
         if len(left) in (0, len(origin)):
@@ -72,8 +86,6 @@ def require_ending(env: MDP, taken: Bools | Floats, cure: str) -> Bools:
     """Refuse a policy whose episodes may never end. Returns the states, all out of its reach, from which they would."""
     rows = taken.take(env.pair) > 0
     origin, destination = env.state[rows], env.successor[rows]
-    if ((destination > origin) | (destination == END)).all():  # as in any world with a clock
-        return np.zeros_like(env.terminal)
     trapped = traps(len(env.states), origin, destination) & ~env.terminal
     if not trapped.any():
         return trapped

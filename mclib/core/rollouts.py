@@ -1,9 +1,8 @@
 """Episodes as they are played, and what every way of playing them has in common."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,26 +10,30 @@ from numpy.typing import NDArray
 from mclib.core.categorical import Categorical
 from mclib.core.episodes import Episodes
 from mclib.core.errors import NeverEndsError
-from mclib.core.labels import Bools, Floats, Ints, Labels
+from mclib.core.labels import Floats, Ints
 from mclib.core.policy import Choices
 
 
-@dataclass(frozen=True)
-class Rollouts:
-    """`Episodes` without their labels. A step's `pair` is its place in a flattened table of states by actions."""
+class Rollouts(NamedTuple):
+    """`Episodes` without their labels. A step's `pair` is its place in a flattened table of states by actions.
+
+    `cuts` holds the last step of each episode that was cut off.
+    """
 
     pair: Ints
     reward: Floats
     offsets: Ints
-    ended: Bools
+    cuts: Ints
 
     def complete(self, steps: Ints) -> Ints:
-        """These steps, without the last of any episode that was cut off, after which nothing is known."""
-        return steps if self.ended.all() else steps[~np.isin(steps + 1, self.offsets[1:][~self.ended])]
+        """These steps, without the `cuts`, after which nothing is known."""
+        return steps[~np.isin(steps, self.cuts, kind="table")] if len(self.cuts) else steps
 
-    def labelled(self, states: Labels, actions: Labels) -> Episodes:
-        state, action = np.divmod(self.pair.astype(np.int32), len(actions))
-        return Episodes(states, actions, state, action, self.reward, self.offsets, self.ended)
+    def labelled(self, player: "Player") -> Episodes:
+        state, action = np.divmod(self.pair.astype(np.int32), len(player.actions))
+        ended = np.ones(len(self.offsets) - 1, dtype=bool)
+        ended[self.offsets.searchsorted(self.cuts, side="right") - 1] = False
+        return Episodes(player.states, player.actions, state, action, self.reward, self.offsets, ended)
 
 
 class Player(Choices, Protocol):
@@ -40,10 +43,12 @@ class Player(Choices, Protocol):
     """
 
     @property
+    def world(self) -> object: ...
+    @property
     def table_size(self) -> int: ...
 
-    def play(self, probabilities: Floats, episodes: int, max_steps: int | None) -> Rollouts:
-        """Follow `probabilities[s, a]`. In a state beyond its last row, every allowed action is as likely."""
+    def play(self, policy: Floats, epsilon: float, episodes: int, max_steps: int | None) -> Rollouts:
+        """Follow `policy[s, a]`, but act at random with probability epsilon, and in states beyond its last row."""
 
 
 def by_episode(history: Sequence[tuple[Ints, NDArray[Any]]], offsets: Ints, dtype: type) -> NDArray[Any]:
@@ -57,9 +62,9 @@ def by_episode(history: Sequence[tuple[Ints, NDArray[Any]]], offsets: Ints, dtyp
 def uniforms(rng: np.random.Generator) -> Iterator[float]:
     """Random numbers in [0, 1), drawn many at a time, which is several times faster than one by one."""
 
-    def blocks(size: int = 32) -> Iterator[list[float]]:
+    def blocks(size: int = 32) -> Iterator[Any]:
         while True:
-            yield (rng.random(size) * Categorical.JUST_BELOW_ONE).tolist()
+            yield (rng.random(size) * Categorical.JUST_BELOW_ONE).data
             size = min(2 * size, 4096)
 
     return chain.from_iterable(blocks())

@@ -16,8 +16,9 @@ from mclib.core.mdp import MDP
 from mclib.core.policy import Choice, Policy
 from mclib.core.progress import with_progress
 from mclib.core.reachability import require_ending
+from mclib.core.rollouts import Player
 from mclib.core.simulator import ArraySimulator, Simulator
-from mclib.core.step_player import Rule, StepPlayer, as_rollouts
+from mclib.core.step_player import Rule, StepPlayer
 from mclib.core.table_player import TablePlayer, Walk, row_chances
 
 World = MDP | Simulator | Any
@@ -63,7 +64,7 @@ def simulate_batches(
         table = TablePlayer(world, generator)
         return map(table.assemble, _walks(table, policy, episodes, max_steps))
     if isinstance(policy, Policy):
-        play = _following_table(simulator_player(world, generator), policy)
+        play = _following_table(player_for(world, generator), policy)
     elif callable(policy):
         play = _following_rule(StepPlayer(world, generator), policy)
     else:
@@ -89,12 +90,13 @@ def as_world(world: Any) -> MDP | Simulator:
     )
 
 
-def simulator_player(
-    world: Simulator | MDP, rng: np.random.Generator, any_first_action: bool = False
-) -> StepPlayer:
+def player_for(world: MDP | Simulator, rng: np.random.Generator, any_first_action: bool = False) -> Player:
+    """The fastest way to play in this world."""
+    if isinstance(world, MDP):
+        return TablePlayer(world, rng, any_first_action)
     if isinstance(world, ArraySimulator):
-        return ArrayPlayer(world, rng, any_first_action=any_first_action)
-    return StepPlayer(world, rng, any_first_action=any_first_action)
+        return ArrayPlayer(world, rng, any_first_action)
+    return StepPlayer(world, rng, any_first_action)
 
 
 def check_count(name: str, count: Any) -> int:
@@ -105,7 +107,7 @@ def check_count(name: str, count: Any) -> int:
 
 
 def _walks(player: TablePlayer, policy: Policy, episodes: int, max_steps: int | None) -> Iterator[Walk]:
-    chances = _chances_for(player.env, policy, max_steps is None)
+    chances = _chances_for(player.world, policy, max_steps is None)
     return _in_blocks(
         lambda size, limit: player.walk(chances, size, limit),
         lambda walk: len(walk[0]),
@@ -123,16 +125,15 @@ def _chances_for(env: MDP, policy: Policy, must_end: bool) -> Categorical:
     return row_chances(env, probabilities)
 
 
-def _following_table(player: StepPlayer, policy: Policy) -> Callable[[int, int | None], Episodes]:
+def _following_table(player: Player, policy: Policy) -> Callable[[int, int | None], Episodes]:
+    assert isinstance(player, StepPlayer)
     for s in np.flatnonzero(policy.probabilities.any(axis=1)):
         player.number(policy.states[s])
 
     def play(size: int, limit: int | None) -> Episodes:
-        played = player.play(policy.on(player).probabilities, size, limit)
-        propensity = policy.on(player).probabilities.take(
-            played.pair
-        )  # which refuses a new state with no choice
-        return played.labelled(player.states, player.actions).with_columns(propensity=propensity)
+        played = player.play(policy.on(player).probabilities, 0.0, size, limit)
+        table = policy.on(player).probabilities  # which refuses a new state where it makes no choice
+        return played.labelled(player).with_columns(propensity=table.take(played.pair))
 
     return play
 
@@ -144,7 +145,7 @@ def _following_rule(
 
     def play(size: int, limit: int | None) -> Episodes:
         rule.propensities.clear()
-        played = as_rollouts(player.walk(rule.choose, size, limit)).labelled(player.states, player.actions)
+        played = player.walk(rule.choose, 0.0, size, limit).labelled(player)
         return played if rule.hides_its_odds else played.with_columns(propensity=rule.propensities)
 
     return play

@@ -11,7 +11,7 @@ from mclib.core.categorical import Categorical
 from mclib.core.episodes import Episodes, offsets_from
 from mclib.core.labels import Bools, Floats, Ints
 from mclib.core.mdp import END, MDP
-from mclib.core.policy import share_equally
+from mclib.core.policy import share_equally, softened
 from mclib.core.rollouts import Rollouts, by_episode, never_ended, uniforms
 
 MOST_STEPS = 10_000_000
@@ -26,26 +26,28 @@ class TablePlayer:
     With `any_first_action`, an episode's first action is drawn from all that are allowed.
     """
 
-    def __init__(self, env: MDP, rng: np.random.Generator, *, any_first_action: bool = False) -> None:
-        self.env, self.rng, self.table_size = env, rng, len(env.state)
-        self.states, self.actions, self.allowed = env.states, env.actions, env.allowed
-        self._any_first_action, self._mean_length = any_first_action, 1.0
-        self._policy: tuple[Floats, Categorical] | None = None
-        self._beginnings = _beginnings(env, any_first_action)
+    def __init__(self, world: MDP, rng: np.random.Generator, any_first_action: bool = False) -> None:
+        self.world, self.rng, self.table_size = world, rng, len(world.state)
+        self.states, self.actions, self.allowed = world.states, world.actions, world.allowed
+        self._any_first_action, self._steps = any_first_action, 0
+        self._policy, self._epsilon = np.zeros(0), 0.0
+        self._beginnings = _beginnings(world, any_first_action)
 
-    def play(self, probabilities: Floats, episodes: int, max_steps: int | None) -> Rollouts:
-        if self._policy is None or self._policy[0] is not probabilities:
-            self._policy = (
-                probabilities,
-                row_chances(self.env, probabilities, int(episodes * self._mean_length)),
-            )
-        rows, lengths, ended = self.walk(self._policy[1], episodes, max_steps)
-        self._mean_length = len(rows) / episodes
-        return Rollouts(self.env.pair.take(rows), self.env.reward.take(rows), offsets_from(lengths), ended)
+    def play(self, policy: Floats, epsilon: float, episodes: int, max_steps: int | None) -> Rollouts:
+        if policy is not self._policy or epsilon != self._epsilon:
+            self._policy, self._epsilon = policy, epsilon
+            table = softened(policy, self.allowed, epsilon)
+            self._chances = row_chances(self.world, table, draws=episodes + self._steps // 20)
+        rows, lengths, ended = self.walk(self._chances, episodes, max_steps)
+        self._steps, offsets = self._steps + len(rows), offsets_from(lengths)
+        rows = rows.astype(np.intp)
+        return Rollouts(
+            self.world.pair.take(rows), self.world.reward.take(rows), offsets, offsets[1:][~ended] - 1
+        )
 
     def walk(self, chances: Categorical, episodes: int, max_steps: int | None) -> Walk:
         """The rows drawn, episode after episode, the episodes' lengths, and which of them ended."""
-        limit, successor = max_steps or MOST_STEPS, self.env.successor
+        limit, successor = max_steps or MOST_STEPS, self.world.successor
         live, lengths = np.arange(episodes), np.empty(episodes, dtype=np.intp)
         state = self._beginnings.draw(np.zeros(episodes, dtype=np.intp), self.rng)
         first_rows = state if self._any_first_action else None
@@ -77,7 +79,7 @@ class TablePlayer:
 
     def assemble(self, *walks: Walk) -> Episodes:
         """Look up what happened at each of the rows that `walk` drew."""
-        env, (drawn, lengths, ended) = self.env, zip(*walks, strict=True)
+        env, (drawn, lengths, ended) = self.world, zip(*walks, strict=True)
         offsets, filled = offsets_from(np.concatenate(lengths)), 0
         tables = env.state, env.action, env.reward, *env.columns.values()
         steps = [np.empty(offsets[-1], table.dtype) for table in tables]
@@ -94,7 +96,7 @@ class TablePlayer:
         )
 
     def _walk_alone(self, state: int, chances: Categorical, draws: Iterator[float]) -> list[int]:
-        bounds, successor = chances.bounds.data, self.env.successor.data
+        bounds, successor = chances.bounds.data, self.world.successor.data
         rows = []
         for uniform in draws:
             row = bisect_right(bounds, state + uniform)

@@ -1,22 +1,30 @@
 """Lab 4: control in a maze that the reader redraws while the agent learns."""
 
+import warnings
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
-from mclib import exact
-from mclib.control import textbook
-from mclib.control.training import Training
+from mclib import control, exact
+from mclib.control.agent import Agent
 from mclib.core import svg
+from mclib.core.episodes import Episodes
 from mclib.core.errors import NeverEndsError
 from mclib.core.labels import Label
 from mclib.core.mdp import MDP
-from mclib.core.policy import Policy
 from mclib.core.reachability import reachable
 from mclib.core.simulator import Simulator
+from mclib.core.step_player import StepPlayer
 from mclib.envs.grid import MAZE, maze, random_layout
 from mclib.envs.pictures import Cells
 from mclib.labs.lab import Lab
 
-ALGORITHMS = ["Epsilon-greedy", "Exploring starts", "Off-policy"]
+ALGORITHMS: dict[str, Callable[..., control.Learned]] = {
+    "Epsilon-greedy": control.epsilon_greedy,
+    "Exploring starts": control.exploring_starts,
+    "Off-policy": control.off_policy,
+}
 MEMORIES = {"Favour recent": 3.0, "Plain average": 0.0}
 SPEEDS = {"Slow": 0.2, "Medium": 1, "Fast": 12}
 LONGEST_EPISODE = 1_000
@@ -39,7 +47,7 @@ class MazeLab(Lab):
     def __init__(self) -> None:
         super().__init__()
         self.algorithm, self.memory, self.speed, self.epsilon = (
-            ALGORITHMS[0],
+            "Epsilon-greedy",
             "Favour recent",
             "Slow",
             0.3,
@@ -57,8 +65,8 @@ class MazeLab(Lab):
             start_anywhere=lambda rng: self._open_cells[rng.integers(len(self._open_cells))],
         )
         anywhere = self.algorithm == "Exploring starts"
-        self.run = Training(world, 1, self.rng, 0, anywhere=anywhere, batch_size=1, max_steps=LONGEST_EPISODE)
-        self.agent = textbook.PlainAgent(self.run)
+        player = StepPlayer(world.starting_anywhere() if anywhere else world, self.rng, anywhere)
+        self.agent = Agent(player, must_end=True)
         self.trail: list[Label] = []
         self.history: list[tuple[int, float]] = []
         self.running, self._owed = False, 0.0
@@ -117,7 +125,7 @@ class MazeLab(Lab):
         if self.trail:
             drift = np.linspace(0.22, -0.22, len(self.trail))[:, None]  # so that retraced steps stay visible
             x, y = self.cells.centre(*(np.array(self.trail) + drift).T)
-            drawn = {} if self.running else {"class_": "mc-lab-trail", "data_run": self.run.episodes}
+            drawn = {} if self.running else {"class_": "mc-lab-trail", "data_run": self.agent.episodes}
             faint = 0.9 if len(self.trail) < 80 else 0.45
             over = svg.stroke(
                 svg.through(x, y), svg.PURPLE, stroke_width=2.5, opacity=faint, pathLength=1, **drawn
@@ -125,7 +133,7 @@ class MazeLab(Lab):
         return self.cells.draw(self.highest, self.choices, limit=ALL_PAID, over=over, touch=touch) or ""
 
     def chart(self) -> str:
-        most = max(100, 1.3 * self.run.episodes)
+        most = max(100, 1.3 * self.agent.episodes)
         chart = svg.Chart(
             (1, most), (8, 2_000), "episodes", "Steps from S to G", log_x=True, log_y=True, height=310
         )
@@ -139,7 +147,7 @@ class MazeLab(Lab):
     def readings(self) -> dict[str, str]:
         needed = "never arrives" if np.isinf(self.needed) else f"{svg.number(self.needed)} steps"
         return {
-            "Episodes": f"{self.run.episodes:,}",
+            "Episodes": f"{self.agent.episodes:,}",
             "Greedy policy": needed,
             "Shortest route": f"{self.shortest:.0f} steps",
         }
@@ -152,18 +160,20 @@ class MazeLab(Lab):
         self._open_cells = [world.states[s] for s in np.flatnonzero(reachable(world, world.allowed))]
 
     def learn(self, episodes: int) -> None:
-        run, began = self.run, self.run.steps
-        run.epsilon, run.recency = 0.0 if run.anywhere else self.epsilon, MEMORIES[self.memory]
-        algorithm = textbook.learn_off_policy if self.algorithm == "Off-policy" else textbook.learn_on_policy
-        for _ in range(episodes):
-            algorithm(self.agent)
-            if run.steps - began > STEPS_PER_FRAME:
-                break
-        self.trail = [run.player.states[s] for s, *_ in self.agent.episode]
-        steps, last_move = len(self.trail), self.world.actions[self.agent.episode[-1][1]]
+        played: list[Episodes] = []
+        began = self.agent.steps
+        options: dict[str, Any] = {"batch_size": 1, "recency": MEMORIES[self.memory], "watch": played.append}
+        if self.algorithm != "Exploring starts":
+            options["epsilon"] = self.epsilon
+        with warnings.catch_warnings(action="ignore"):  # the first episodes may well be cut off
+            while len(played) < episodes and self.agent.steps - began <= STEPS_PER_FRAME:
+                ALGORITHMS[self.algorithm](self.agent, 1, max_steps=LONGEST_EPISODE, **options)
+        [episode] = played[-1]
+        self.trail = [cell for cell, _, _ in episode]
+        steps, last_move = len(episode), episode[-1][1]
         self.trail.append(self.world.step(self.trail[-1], last_move, self.rng)[0])
         self._take_stock()
-        self.history.append((run.episodes, self.needed))
+        self.history.append((self.agent.episodes, self.needed))
         if len(self.history) > MOST_POINTS:
             del self.history[MOST_POINTS // 3 :: 2]
         self.status = (
@@ -173,12 +183,10 @@ class MazeLab(Lab):
 
     def _take_stock(self) -> None:
         """Read the agent's tables, and work out exactly how good its greedy policy is in the present maze."""
-        player, floor = self.run.player, set(self._open_cells)
-        probabilities, q, weight, _ = self.agent.tables()
-        policy = Policy(player.states, player.actions, probabilities, random_elsewhere=True)
-        highest = np.where(weight > 0, q, -np.inf).max(axis=1, initial=-np.inf).tolist()
+        learned, floor = self.agent.learned(self.epsilon), set(self._open_cells)
+        policy, highest = learned.policy, np.fmax.reduce(learned.q.array, axis=1).tolist()
         self.highest = {
-            c: v for c, v in zip(player.states, highest, strict=True) if c in floor and v > -np.inf
+            c: v for c, v in zip(policy.states, highest, strict=True) if c in floor and not np.isnan(v)
         }
         self.choices = {cell: policy[cell] for cell in self.highest}
         try:
