@@ -42,8 +42,10 @@ WASM = "mccourse/runner/wasm"
 
 def run(*command: str | Path) -> None:
     """Run a command as if .venv were active, and stop everything if it fails."""
-    path = f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"
-    status = subprocess.call(command, cwd=ROOT, env=os.environ | {"PATH": path})
+    environment = os.environ | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
+    # The tasks start hundreds of processes, and without bytecode each compiles its imports again.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    status = subprocess.call(command, cwd=ROOT, env=environment)
     if status:
         print(f"Failed: {' '.join(map(str, command))}", file=sys.stderr)
         sys.exit(status)
