@@ -1,5 +1,6 @@
 """Lab 4: control in a maze that the reader redraws while the agent learns."""
 
+import math
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -25,8 +26,8 @@ ALGORITHMS: dict[str, Callable[..., control.Learned]] = {
     "Exploring starts": control.exploring_starts,
     "Off-policy": control.off_policy,
 }
-MEMORIES = {"Favour recent": 3.0, "Plain average": 0.0}
-SPEEDS = {"Slow": 0.2, "Medium": 1, "Fast": 12}
+MEMORIES = {"Plain average": 0.0, "Favour recent": 3.0}
+SPEEDS = {"Slow": 0.2, "Medium": 1, "Fast": 12}  # episodes in a frame
 LONGEST_EPISODE = 1_000
 STEPS_PER_FRAME = 600
 MOST_POINTS = 300
@@ -39,20 +40,15 @@ class MazeLab(Lab):
     name, title = "maze", "learn a maze"
     question = "The robot knows nothing, and will move at random. Which end of the route will it learn first?"
     tries = (
-        "Once it has found the shortest route, put a wall across it. Then do the same with a plain average.",
+        "Once it has found the shortest route, put a wall across it. Then do the same, favouring recent returns.",
         "Take away the wall two cells below G. Does it find the short cut? Which ε helps?",
         "Reset, and run off-policy control with ε at 0.1 and then at 0.8. Watch how far back the colour reaches.",
     )
 
     def __init__(self) -> None:
         super().__init__()
-        self.algorithm, self.memory, self.speed, self.epsilon = (
-            "Epsilon-greedy",
-            "Favour recent",
-            "Slow",
-            0.3,
-        )
-        self._building = True
+        self.algorithm, self.epsilon, self.memory = "Epsilon-greedy", 0.3, "Plain average"
+        self.speed, self._building = "Slow", True
         self.rebuild(MAZE)
         self.reset()
 
@@ -124,25 +120,22 @@ class MazeLab(Lab):
         over = ""
         if self.trail:
             drift = np.linspace(0.22, -0.22, len(self.trail))[:, None]  # so that retraced steps stay visible
-            x, y = self.cells.centre(*(np.array(self.trail) + drift).T)
+            walked = np.array(self.trail) + drift
+            if self.running and self.speed == "Slow":  # the frames between two episodes retrace the last
+                walked = walked[: math.ceil(len(walked) * (self._owed + SPEEDS["Slow"]))]
             drawn = {} if self.running else {"class_": "mc-lab-trail", "data_run": self.agent.episodes}
-            faint = 0.9 if len(self.trail) < 80 else 0.45
-            over = svg.stroke(
-                svg.through(x, y), svg.PURPLE, stroke_width=2.5, opacity=faint, pathLength=1, **drawn
-            )
+            path, faint = svg.through(*self.cells.centre(*walked.T)), 0.9 if len(self.trail) < 80 else 0.45
+            over = svg.stroke(path, svg.PURPLE, stroke_width=2.5, opacity=faint, pathLength=1, **drawn)
+            over += self.cells.robot(*walked[-1]) if self.running else ""
         return self.cells.draw(self.highest, self.choices, limit=ALL_PAID, over=over, touch=touch) or ""
 
     def chart(self) -> str:
-        most = max(100, 1.3 * self.agent.episodes)
-        chart = svg.Chart(
-            (1, most), (8, 2_000), "episodes", "Steps from S to G", log_x=True, log_y=True, height=310
-        )
+        ranges = (1, max(100, 1.3 * self.agent.episodes)), (8, 2_000)
+        chart = svg.Chart(*ranges, "episodes", "Steps from S to G", log_x=True, log_y=True, height=310)
         episodes, needed = np.reshape(self.history, (-1, 2)).T
         chart.line(episodes, needed, svg.BLUE, "its greedy policy", stroke_width=2.5)
         chart.exact(self.shortest, "shortest route")
-        return chart.svg(
-            "The mean steps that the greedy policy needs, against episodes, and the shortest route"
-        )
+        return chart.svg("The mean steps of the greedy policy against episodes, and the shortest route")
 
     def readings(self) -> dict[str, str]:
         needed = "never arrives" if np.isinf(self.needed) else f"{svg.number(self.needed)} steps"

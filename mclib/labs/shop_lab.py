@@ -19,7 +19,7 @@ class ShopLab(Lab):
 
     name, title = "shop", "run the shop"
     question = (
-        "A portion costs 4 and sells for 9. A delivery costs 12, a night in the freezer 0.25, and a lost sale 2. "
+        "A bag costs 4 and sells for 9. A delivery costs 12, a night in the freezer 0.25, and a lost sale 2. "
         "The freezer holds 20. Can you beat the old program over 30 days of the same demand?"
     )
     tries = (
@@ -49,7 +49,7 @@ class ShopLab(Lab):
         self.stock: int = self.shop.terms.stock
         self.steps: list[Step] = []
         self.asked: tuple[Episodes, mc.offline.Evaluation] | None = None
-        self.status = f"Day 1. There are {self.stock} portions in the freezer. How many will you order?"
+        self.status = f"Day 1. There are {self.stock} bags in the freezer. How many will you order?"
 
     def order(self, units: str) -> None:
         day = len(self.steps)

@@ -96,12 +96,20 @@ def test_weights_are_equal_when_the_policies_are_and_collapse_when_they_are_not(
 
 def test_the_robot_finds_the_route_and_then_a_way_round_a_new_wall():
     lab = mc.labs.maze()
+    lab.handle({"set": "memory", "value": "Favour recent"})
     for shortest, edits in [(18, []), (20, [[2, 7], [2, 5]])]:
         for cell in edits:
             lab.handle({"at": cell})
         for _ in range(60):
             lab.learn(20)
         assert lab.needed == pytest.approx(lab.shortest) and lab.shortest >= shortest - 1e-9
+
+
+def test_at_the_slowest_speed_every_frame_is_a_new_picture():
+    lab = mc.labs.maze()
+    lab.handle({"press": "once"})
+    lab.handle({"press": "toggle"})
+    assert len({lab.handle({"tick": True})["html"] for _ in range(30)}) == 30
 
 
 def test_a_wall_that_would_seal_off_the_goal_is_refused():

@@ -83,7 +83,7 @@ def write_notebooks(app: Sphinx, error: Exception | None) -> None:
 
 
 def offer_downloads(app: Sphinx, page: str, template: str, context: dict, doctree: object) -> None:
-    if page in app.env.found_docs and is_notebook(app.env, page):
+    if is_notebook(app.env, page):
         context["downloads"] = [("This chapter as a notebook", f"notebooks/{page}.ipynb")]
         if app.config.mc_solutions:
             context["downloads"].append(

@@ -29,7 +29,7 @@ def launch_links(repository: str, branch: str, page: str) -> list[tuple[str, str
 def offer_launchers(app: Sphinx, page: str, template: str, context: dict, doctree: object) -> None:
     links = [("Slides for a lecture", "?slides")] if page in (each.name for each in CHAPTERS) else []
     repository, branch = os.environ.get("BOOK_REPOSITORY"), os.environ.get("BOOK_BRANCH", "main")
-    if repository and page in app.env.found_docs and is_notebook(app.env, page):
+    if repository and is_notebook(app.env, page):
         links += launch_links(repository, branch, page)
         context["install_command"] = f"%pip install git+{repository}@{branch}"
     context["launchers"] = links

@@ -27,7 +27,7 @@ class NotebookFailed(SphinxError):
 
 
 def is_notebook(env: BuildEnvironment, docname: str) -> bool:
-    return str(env.doc2path(docname)).endswith(".ipynb")
+    return docname in env.found_docs and str(env.doc2path(docname)).endswith(".ipynb")
 
 
 def start_running(app: Sphinx) -> None:

@@ -11,7 +11,7 @@ from sphinx.util.docutils import SphinxDirective
 from mclib import labs
 from mclib.core.svg import tag
 
-EPISODES = 60
+MOST_EPISODES = 400
 LAYOUT = """
 G...#.....
 .##.#.###.
@@ -27,13 +27,14 @@ G...#.....
 
 
 def record() -> list[str]:
-    """Every episode at first, and then fewer and fewer."""
+    """Every episode at first, and then fewer and fewer, until it has the shortest route."""
     lab, frames = labs.maze(), []
+    lab.memory, lab.speed = "Favour recent", "Medium"
     lab.rebuild(LAYOUT)
     lab.reset()
-    while lab.run.episodes < EPISODES:
+    while round(lab.needed, 3) > round(lab.shortest) and lab.agent.episodes < MOST_EPISODES:
         lab.running = True
-        lab.learn(1 + lab.run.episodes // 16)
+        lab.learn(1 + lab.agent.episodes // 16)
         frames.append(tag("div", lab.picture()) + tag("div", lab.chart()))
     return frames
 
