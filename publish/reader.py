@@ -1,12 +1,12 @@
 """What a reader does in a page, for the browser tests and the benchmark."""
 
 import gzip
+from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-from playwright.sync_api import Locator, Page, Response
-
-from . import chromium
+from playwright.sync_api import Locator, Page
 
 PYTHON_PATIENCE = 180_000  # milliseconds
 
@@ -54,13 +54,23 @@ def download(page: Page, label: str, folder: Path) -> Path:
     return path
 
 
-def compressed_bytes(page: Page, url: str) -> int:
-    """Open a page, and add up all that it loads as a server that uses gzip would send it."""
-    responses: list[Response] = []
-    page.on("response", lambda response: responses.append(response))
-    chromium.visit(page, url)
-    counted = -1
-    while counted < len(responses):  # Playwright's own "networkidle" never comes on some long pages
-        counted = len(responses)
-        page.wait_for_timeout(500)
-    return sum(len(gzip.compress(each.body(), 6)) for each in responses if each.url.startswith("http"))
+def store(page: Page, records: dict[str, Any]) -> None:
+    """Come back to the page in a browser that has kept these records."""
+    page.evaluate("all => { for (const key in all) localStorage[key] = JSON.stringify(all[key]); }", records)
+    page.reload()
+
+
+def compressed_bytes(page: Page, site: Path, address: str) -> int:
+    """All that an open page loads if it is read to the end, as a server that uses gzip would send it."""
+    urls = page.evaluate("""() => [
+      location.href,
+      ...performance.getEntriesByType("resource").map((entry) => entry.name),
+      ...[...document.images].map((image) => image.src),
+    ]""")
+    paths = {urlsplit(url.removeprefix(address)).path for url in urls if url.startswith(address)}
+    return sum(_compressed(site / path) for path in paths)
+
+
+@cache
+def _compressed(path: Path) -> int:
+    return len(gzip.compress(path.read_bytes(), 6))

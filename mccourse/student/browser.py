@@ -7,10 +7,11 @@ from typing import Any
 
 from mccourse.notebook.answers import Answer
 from mccourse.notebook.reading import read_notebook
+from mccourse.questions import feedback
 from mccourse.questions.derivations import Expression, Order, read_order
 from mccourse.questions.functions import Function
 from mccourse.questions.kinds import Choice, Claims, Question, read_number
-from mccourse.runner.checker import Checker
+from mccourse.runner.checker import Checker, Report
 from mccourse.runner.local import run_here
 from mccourse.runner.outcomes import Failure, Place
 from mccourse.runner.replay import CannotJudge, Replay
@@ -44,6 +45,20 @@ def check(notebook: str, question_id: str, place: Place = run_here) -> dict[str,
         "feedback": "\n\n".join(notes),
         "settled": asked.id in checker.right_at_check,
     }
+
+
+def check_paper(notebook: str, question_id: str | None, place: Place = run_here) -> str:
+    """What `mc.check` would say of one answer of an assignment, or with None of them all, as Markdown."""
+    try:
+        opened = read_notebook(notebook, "This paper")
+    except InputError as error:
+        return str(error)
+    questions = [each for each in opened.sheet.questions if question_id in (None, each.id)]
+    with closing(Replay(place)) as replay:
+        results = Checker(opened.program, replay).check(questions)
+    if question_id is None:
+        return feedback.report_markdown(Report(opened.sheet, results))
+    return feedback.result_markdown(results[0], questions[0])
 
 
 def load(notebook: str | bytes, name: str = "The file", place: Place = run_here) -> dict[str, Any]:

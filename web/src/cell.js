@@ -1,15 +1,16 @@
-// One cell of code that a reader can edit and run, in a chapter or on the scratch page.
+// One cell of code that a reader can edit and run, in a chapter, in an assignment or on the scratch page.
 
+import { button } from "./dom.js";
 import { createEditor } from "./editor.js";
-import { showMarkdown } from "./markdown.js";
 import { showOutput } from "./output.js";
-import { explain, forRunning, Stopped } from "./python.js";
+import { forRunning } from "./python.js";
+import { Waiting } from "./waiting.js";
 
 const PARTS = `
   <div class="mc-cell-code highlight"></div>
   <div class="mc-cell-bar mc-screen-only">
     <button type="button" class="mc-cell-run">Run</button>
-    <button type="button" class="mc-cell-stop" hidden>Stop</button>
+    <button type="button" class="mc-stop" hidden>Stop</button>
     <progress aria-label="Python" hidden></progress>
     <div class="mc-cell-note" role="status"></div>
     <span class="mc-cell-more"></span>
@@ -18,7 +19,6 @@ const PARTS = `
 
 export class Cell {
   source = "";
-  job = null;
 
   /** `cells()` gives all of the page's cells, in order. `onEdit` gets the source after each change. */
   constructor(root, { label, cells, onEdit }) {
@@ -36,7 +36,7 @@ export class Cell {
       },
     });
     this.part(".mc-cell-run").addEventListener("click", () => this.run());
-    this.part(".mc-cell-stop").addEventListener("click", () => this.job?.abort(new Stopped("Stopped.")));
+    this.waiting = new Waiting(root, this.part(".mc-cell-run"), this.part(".mc-cell-note"));
   }
 
   part(selector) {
@@ -48,14 +48,8 @@ export class Cell {
     this.editor.show(source);
   }
 
-  say(text) {
-    showMarkdown(this.part(".mc-cell-note"), text);
-  }
-
-  addButton(text, action) {
-    const button = Object.assign(document.createElement("button"), { type: "button", textContent: text });
-    button.addEventListener("click", action);
-    return this.part(".mc-cell-more").appendChild(button);
+  addButton(label, action) {
+    return this.part(".mc-cell-more").appendChild(button(label, action));
   }
 
   /** Take away what the cell last showed. `ranWith` is the code, from the top, that its next output comes from. */
@@ -75,43 +69,48 @@ export class Cell {
   }
 
   async run() {
-    if (this.job) return;
+    const { waiting } = this;
     const cells = this.cells().slice(0, this.cells().indexOf(this) + 1);
     const sources = cells.map(({ source }) => source);
-    const [bar, stop] = ["progress", ".mc-cell-stop"].map((selector) => this.part(selector));
-    const onProgress = (loaded) => {
-      bar.value = loaded;
-      if (loaded < 1) this.say("Loading Python…");
-    };
     let running;
     const onOutput = (event) => {
-      if (event.started === undefined) return running.take(event);
-      running = cells[event.started];
-      running.clear(sources.slice(0, event.started + 1).join("\0"));
-      if (running === this) bar.removeAttribute("value");
-      else bar.value = event.started / cells.length;
-      this.say(
-        running === this ? "Running…" : `Running cell ${event.started + 1} of the ${cells.length - 1} above…`,
-      );
+      const { started } = event;
+      if (started === undefined) return running.take(event);
+      running = cells[started];
+      running.clear(sources.slice(0, started + 1).join("\0"));
+      if (running === this) waiting.say("Running…");
+      else
+        waiting.say(`Running cell ${started + 1} of the ${cells.length - 1} above…`, started / cells.length);
     };
+    const reply = await waiting.for((options) =>
+      forRunning.call("run_cells", [sources], { ...options, onOutput }),
+    );
+    if (reply === undefined) return;
+    const broken = cells.find(({ failed }) => failed);
+    if (broken && broken !== this) waiting.say(`[A cell above](#${broken.root.id}) ended with an error.`);
+    else if (!this.part(".mc-output").hasChildNodes()) waiting.say("Done. This cell shows nothing.");
+  }
+}
 
-    this.job = new AbortController();
-    this.root.ariaBusy = "true";
-    bar.hidden = stop.hidden = false;
-    bar.removeAttribute("value");
-    this.say("Waiting for another cell…");
-    try {
-      await forRunning.call("run_cells", [sources], { signal: this.job.signal, onProgress, onOutput });
-      const broken = cells.findIndex(({ failed }) => failed);
-      if (broken >= 0 && cells[broken] !== this)
-        this.say(`[A cell above](#${cells[broken].root.id}) ended with an error.`);
-      else this.say(this.part(".mc-output").hasChildNodes() ? "" : "Done. This cell shows nothing.");
-    } catch (error) {
-      this.say(explain(error));
-    } finally {
-      if (document.activeElement === stop) this.part(".mc-cell-run").focus();
-      this.job = this.root.ariaBusy = null;
-      bar.hidden = stop.hidden = true;
-    }
+/** A cell that came with code, `original`. Its record in `edits` is {format, source}, with null for no change. */
+export class SavedCell extends Cell {
+  constructor(root, { edits, original, ...options }) {
+    const id = root.dataset.cell;
+    const onEdit = (source) => edits.update(id, { source: source === original ? null : source });
+    super(root, { ...options, onEdit });
+    this.original = original;
+    const reset = this.addButton("Reset", () => {
+      onEdit(original);
+      this.clear();
+      this.waiting.say("This is the code that you were given. Undo in the editor brings yours back.");
+      this.editor.focus();
+    });
+    const render = () => {
+      this.show(edits.read(id).source ?? original);
+      reset.hidden = this.source === original;
+      if (!edits.isSaved(id)) this.waiting.say(`${edits.problem} Download your work to keep it.`);
+    };
+    edits.watch((changed) => changed === id && render());
+    render();
   }
 }

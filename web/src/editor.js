@@ -4,6 +4,7 @@ import { bracketMatching, indentOnInput, indentUnit, syntaxHighlighting } from "
 import { Annotation, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
 import { Decoration, EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { highlightCode, tagHighlighter, tags } from "@lezer/highlight";
+import { element } from "./dom.js";
 
 // Pygments' class names, so that code looks the same in the text and in the editor.
 const HIGHLIGHTER = tagHighlighter([
@@ -84,9 +85,8 @@ export function createEditor(parent, { attributes, onEdit, onRun, onCheck = onRu
 
 /** Python source as a coloured block that is not editable. */
 export function codeBlock(source) {
-  const block = Object.assign(document.createElement("pre"), { className: "highlight", tabIndex: 0 });
-  const put = (textContent, className) =>
-    block.append(Object.assign(document.createElement("span"), { textContent, className }));
+  const block = element("pre", { className: "highlight", tabIndex: 0 });
+  const put = (textContent, className) => block.append(element("span", { textContent, className }));
   highlightCode(source, pythonLanguage.parser.parse(source), HIGHLIGHTER, put, () => block.append("\n"));
   return block;
 }

@@ -3,6 +3,7 @@
 import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
 import { editOf } from "./cells.js";
 import { chapters, graded } from "./course.js";
+import { save } from "./dom.js";
 import { showMarkdown } from "./markdown.js";
 import { answersOf, notebookOf, uneditedAnswers } from "./notebook.js";
 import * as python from "./python.js";
@@ -13,11 +14,6 @@ const MOST_BYTES = 100e6;
 const IS_NOTEBOOK = /^(?!.*(__MACOSX|\.ipynb_checkpoints)\/).*\.ipynb$/i;
 
 class Refused extends Error {}
-
-export function save(name, content) {
-  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-}
 
 const fileOf = (chapter) => [
   `${chapter.chapter}.ipynb`,

@@ -1,7 +1,8 @@
 // Open an assignment's handout in the page. It does what `open_paper` does in mccourse/assignment/handout.py.
 
 import { strFromU8, strToU8, unzipSync } from "fflate";
-import { save } from "./files.js";
+import { save } from "./dom.js";
+import { openPaper, reopenPaper } from "./paper.js";
 
 const FORMAT = 1;
 const MEMBER = "handout.json";
@@ -21,15 +22,17 @@ async function handoutIn(file) {
   return handout;
 }
 
+const normalised = (student) => student.normalize("NFKC").trim().toLowerCase();
+
 async function tag(student, salt) {
-  const id = strToU8(student.normalize("NFKC").trim().toLowerCase());
+  const id = strToU8(normalised(student));
   const key = await crypto.subtle.importKey("raw", id, "PBKDF2", false, ["deriveBits"]);
   const hashing = { name: "PBKDF2", hash: "SHA-256", salt: strToU8(salt), iterations: 10_000 };
   const bytes = new Uint8Array(await crypto.subtle.deriveBits(hashing, key, 96));
   return [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-async function open(file, student) {
+async function paperOf(file, student) {
   if (!crypto.subtle)
     throw new Refused("This needs the page's address to start with https. Or use mclib open.");
   const handout = await handoutIn(file);
@@ -43,19 +46,23 @@ async function open(file, student) {
   const sign = (line) =>
     line === `${OPENED_BY}\n` ? `${OPENED_BY}${student.split(/\s+/).join(" ")}\n` : line;
   const cells = places.map((at) => ({ ...handout.cells[at], source: handout.cells[at].source.map(sign) }));
-  save(`${handout.name}.ipynb`, JSON.stringify({ ...handout.notebook, cells }, null, 1));
-  return `Your notebook for ${handout.title} has been downloaded as ${handout.name}.ipynb.`;
+  return { name: handout.name, student: normalised(student), notebook: { ...handout.notebook, cells } };
 }
 
 export function connectHandout(form) {
+  const [output, place] = [form.querySelector("output"), document.querySelector(".mc-paper")];
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const [file] = form.elements.handout.files;
-    form.querySelector("output").textContent = await open(file, form.elements.student.value.trim()).catch(
-      (error) =>
-        error instanceof Refused
-          ? error.message
-          : `${file.name} is not a handout, or is damaged. Download handout.zip again.`,
-    );
+    output.value = "";
+    const paper = await paperOf(file, form.elements.student.value.trim()).catch((error) => {
+      const damaged = `${file.name} is not a handout, or is damaged. Download handout.zip again.`;
+      output.value = error instanceof Refused ? error.message : damaged;
+    });
+    if (!paper) return;
+    if (event.submitter.name === "here") return openPaper(place, paper);
+    save(`${paper.name}.ipynb`, JSON.stringify(paper.notebook, null, 1));
+    output.value = `Your notebook has been downloaded as ${paper.name}.ipynb.`;
   });
+  reopenPaper(place);
 }

@@ -1,12 +1,13 @@
 // A fresh variant of a question. It is for practice, and leaves the saved answer and its mark as they are.
 
+import { element } from "./dom.js";
 import { showResult, showSolution, showStale } from "./feedback.js";
 import { FIELDS } from "./fields.js";
 import { mark } from "./marking.js";
 import { practice, rate } from "./schedule.js";
-import { element, loadScript } from "./scripts.js";
+import { loadScript } from "./scripts.js";
 
-export class Practice {
+class Practice {
   place = element("div", { className: "mc-practice" });
 
   /** `next()` gives the id of the question to ask, or nothing once there is no more to ask. */

@@ -1,6 +1,7 @@
 // Marks so far: beside each chapter in the contents, and wherever a page has a `.mc-tally`.
 
 import { chapters, find, graded } from "./course.js";
+import { element } from "./dom.js";
 import { rounded } from "./marking.js";
 import * as store from "./store.js";
 
@@ -11,7 +12,7 @@ function scoreOf(chapter) {
 function badgeOf(chapter) {
   const links = [...document.querySelectorAll(".mc-contents li a")];
   const link = links.find(({ pathname }) => pathname.endsWith(`/${chapter.chapter}.html`));
-  return link?.appendChild(Object.assign(document.createElement("span"), { className: "mc-badge" }));
+  return link?.appendChild(element("span", { className: "mc-badge" }));
 }
 
 export function showProgress() {

@@ -5,7 +5,7 @@ import { edition } from "./course.js";
 const WORKER = new URL(`python/worker.js?v=${edition}`, document.currentScript.src);
 
 export const FROM_DISK = location.protocol === "file:";
-export const NEEDS_SERVER =
+const NEEDS_SERVER =
   "Browsers do not run Python in a page that was opened from disk. In the book's folder, run " +
   "`python -m http.server` (or `make book` in a checkout) and open http://localhost:8000. The browser keeps " +
   "answers apart for each address, so download yours here and load them there.";

@@ -8,9 +8,9 @@ import { showMarkdown } from "./markdown.js";
 import { mark } from "./marking.js";
 import { showOutput } from "./output.js";
 import { offerPractice } from "./practice.js";
-import * as python from "./python.js";
 import { practice, rate } from "./schedule.js";
 import * as store from "./store.js";
+import { Waiting } from "./waiting.js";
 
 const ONLY_PROSE =
   "Your words are saved. No program marks them, and the points are for the answer above, which is still blank.";
@@ -20,14 +20,13 @@ export const views = new Map();
 
 export class QuestionView {
   constructor(form) {
-    Object.assign(this, find(form.dataset.question), { form, id: form.dataset.question, job: null });
+    Object.assign(this, find(form.dataset.question), { form, id: form.dataset.question });
     const edit = (value) => store.update(this.id, { value, checked: false });
     this.showValue = FIELDS[this.question.kind](form, this.question, edit);
     this.on("textarea", "input", ({ target }) => store.update(this.id, { prose: target.value }));
     this.on(".mc-run", "click", () => this.run());
-    this.on(".mc-stop", "click", () =>
-      this.job?.abort(new python.Stopped("Stopped. Your code is still here.")),
-    );
+    if (this.question.kind === "function")
+      this.waiting = new Waiting(form, this.part("[type=submit]"), this.part(".mc-note"));
     this.on(".mc-solution", "toggle", () => showSolution(form, this.question));
     const another = this.part(".mc-another");
     if (another)
@@ -67,7 +66,7 @@ export class QuestionView {
     this.record(result, { result, revision: question.revision });
     // Other marks may have rested on this code.
     for (const view of views.values()) {
-      if (store.read(view.id).checked && !store.resultOf(view.question) && !view.job) view.check();
+      if (store.read(view.id).checked && !store.resultOf(view.question) && !view.waiting.job) view.check();
     }
   }
 
@@ -83,40 +82,16 @@ export class QuestionView {
 
   async run() {
     const output = this.part(".mc-output");
-    const finished = await this.ask(answers.run, { onOutput: (event) => showOutput(output, event) });
+    const reply = await this.ask(answers.run, { onOutput: (event) => showOutput(output, event) });
     const text = `It ran and printed nothing. To try it, add a last line that calls ${this.question.name}(...).`;
-    if (finished && !output.hasChildNodes()) showOutput(output, { text });
+    if (reply !== undefined && !output.hasChildNodes()) showOutput(output, { text });
   }
 
-  /** Python's reply, or null after telling the learner why there is none. */
-  async ask(job, options = {}) {
-    if (this.job) return null;
-    this.job = new AbortController();
-    const [note, bar, stop] = [".mc-note", "progress", ".mc-stop"].map((selector) => this.part(selector));
-    const onProgress = (loaded) => {
-      if (loaded < 1) bar.value = loaded;
-      else bar.removeAttribute("value");
-      showMarkdown(note, loaded < 1 ? "Loading Python, which is slow only the first time…" : "Running…");
-    };
-    this.form.ariaBusy = "true";
-    bar.hidden = stop.hidden = false;
-    this.part(".mc-output").replaceChildren();
-    try {
-      const reply = await job(this.chapter, this.question, {
-        ...options,
-        signal: this.job.signal,
-        onProgress,
-      });
-      showMarkdown(note, "");
-      return reply ?? true;
-    } catch (error) {
-      showMarkdown(note, python.explain(error));
-      return null;
-    } finally {
-      if (document.activeElement === stop) this.part("[type=submit]").focus();
-      this.job = this.form.ariaBusy = null;
-      bar.hidden = stop.hidden = true;
-    }
+  ask(job, more = {}) {
+    return this.waiting.for((options) => {
+      this.part(".mc-output").replaceChildren();
+      return job(this.chapter, this.question, { ...options, ...more });
+    });
   }
 
   render() {

@@ -1,7 +1,7 @@
 // The scratch page: a notebook of the reader's own. Its one record is {format, cells: [{id, type, source}]}.
 
 import { Cell } from "./cell.js";
-import { save } from "./files.js";
+import { save } from "./dom.js";
 import { showMarkdown } from "./markdown.js";
 import { Records } from "./records.js";
 
@@ -61,7 +61,7 @@ function render(list) {
   const cells = stored();
   for (const [id, view] of views) {
     if (cells.some((cell) => cell.id === id)) continue;
-    view.part?.(".mc-cell-stop").click();
+    view.waiting?.stop.click();
     view.root.remove();
     views.delete(id);
   }

@@ -23,9 +23,3 @@ export function loadScript(path) {
   }
   return loading.get(path);
 }
-
-export function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}

@@ -1,7 +1,8 @@
 // The search page. It finds sections, and forgives a letter or two, so that "behavior" finds "behaviour".
 
 import MiniSearch from "minisearch";
-import { element, loadScript } from "./scripts.js";
+import { element } from "./dom.js";
+import { loadScript } from "./scripts.js";
 
 const MOST_RESULTS = 25;
 const MATHS = /\\\(.*?\\\)/g;

@@ -1,6 +1,6 @@
 // A chapter as a lecture. Each slide holds one of the page's own elements, so the two cannot differ.
 
-import { element } from "./scripts.js";
+import { button, element } from "./dom.js";
 
 const WORTH_A_SLIDE = [
   ".tip.admonition",
@@ -52,16 +52,14 @@ export function presentSlides(chapter) {
     history.replaceState(null, "", `?slides=${at + 1}`);
   }
 
-  const button = (label, onclick) =>
-    element("button", { type: "button", className: "mc-small-button", onclick }, label);
   const bar = element(
     "nav",
     { className: "mc-slide-bar", ariaLabel: "Slides" },
     element("a", { href: location.pathname }, "Back to the chapter"),
-    button("Full screen", () => document.documentElement.requestFullscreen()),
-    button("Previous", () => show(at - 1)),
+    button("Full screen", () => document.documentElement.requestFullscreen(), "mc-small-button"),
+    button("Previous", () => show(at - 1), "mc-small-button"),
     counter,
-    button("Next", () => show(at + 1)),
+    button("Next", () => show(at + 1), "mc-small-button"),
   );
   addEventListener("keydown", (event) => {
     // Sliders, labs and answers have their own uses for the arrows and the space bar.

@@ -26,6 +26,13 @@ def check(notebook: str, question_id: str) -> dict[str, Any]:
     return browser.check(notebook, question_id, Here(host.alarm))
 
 
+def check_paper(notebook: str, question_id: str | None) -> str:
+    from mccourse.runner.local import Here
+    from mccourse.student import browser
+
+    return browser.check_paper(notebook, question_id, Here(host.alarm))
+
+
 def load(notebook: bytes, name: str) -> dict[str, Any]:
     from mccourse.runner.local import Here
     from mccourse.student import browser
