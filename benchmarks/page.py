@@ -1,4 +1,4 @@
-"""How much a chapter's page loads, and how soon it runs and marks code."""
+"""How much a chapter's page loads, how soon it runs and marks code, and how its lab answers."""
 
 import shutil
 import statistics
@@ -6,14 +6,14 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import psutil
 from playwright.sync_api import Browser, Page
 
-from benchmarks import Row
+from benchmarks import Row, playing
 from mccourse.questions.agents import Agent
 from mclib import course
 from publish import ROOT, chromium, reader, server, site
@@ -21,30 +21,34 @@ from publish import ROOT, chromium, reader, server, site
 TITLE = "The book in a browser"
 METHOD = """
 Headless Chromium opens each chapter from localhost in a new profile, with an empty cache. A page's size is all
-that it loads before Python is asked for, each file compressed with gzip. A time runs from the press of the button to
-the result, and is the processor time of the page and its workers together, which on an idle computer is more than
-the wait. A first Run or check includes fetching and starting Python. The last cell's Run also runs every cell above it.
+that it loads before Python is asked for, with every frame of every figure, each file compressed with gzip. A time runs
+from the press of the button to the result, and is the processor time of the page and its workers together, which on an
+idle computer is more than the wait. A first Run or check includes fetching and starting Python. A chapter's slowest
+cell is its last, run first, because that also runs every cell above it.
 
 The first Run is of chapter 1's first cell. It takes turns with a first check on a copy of the site that has Python's
 library, NumPy and mclib as source and not as bytecode. Each is the median of three.
+
+Each lab is played up to its heaviest settings, once its Python has started. A control's time is that of Python and of
+the drawing together. A frame's is that of the slower of the two, since they work side by side, and is the mean over
+the slowest animation: 33 ms would be 30 frames a second. The time in brackets is Python's alone, outside the browser,
+as in a notebook.
 """
-SLOW_CELLS = (
-    "The later chapters train agents and evaluate logs in their cells, and Run does all of those above."
-)
+
+
+def renderers() -> list[psutil.Process]:
+    found = []
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):  # that of the page before, which has just ended
+            found += [process] if "--type=renderer" in " ".join(process.cmdline()) else []
+    return found
 
 
 def seconds(action: Callable[[], object]) -> float:
-    renderers = [each for each in psutil.Process().children(recursive=True) if _is_renderer(each)]
-    before = sum(sum(each.cpu_times()[:2]) for each in renderers)
+    processes = renderers()
+    before = sum(sum(each.cpu_times()[:2]) for each in processes)
     action()
-    return sum(sum(each.cpu_times()[:2]) for each in renderers) - before
-
-
-def _is_renderer(process: psutil.Process) -> bool:
-    try:
-        return "--type=renderer" in " ".join(process.cmdline())
-    except psutil.Error:  # that of the page before, which has just ended
-        return False
+    return sum(sum(each.cpu_times()[:2]) for each in processes) - before
 
 
 def to_check(page: Page, question: course.Question) -> float:
@@ -120,29 +124,40 @@ def worst(work: str, measured: dict[str, float], unit: str, target: float | None
     )
 
 
+def lab_row(page: Page) -> Row:
+    name = str(page.locator("[data-lab]").get_attribute("data-lab"))
+    control, frame = playing.slowest(playing.in_the_page(page, partial(playing.thread_seconds, renderers())))
+    native_control, native_frame = playing.slowest(playing.natively(name))
+    measured = f"The slowest control {control:.0f} ms ({native_control:.0f})"
+    measured += f"; a frame {frame:.0f} ms ({native_frame:.0f})" if frame else ""
+    return Row(f"`mc.labs.{name}`", measured, "100 ms, and 33 ms a frame", control < 100 and frame < 33.3)
+
+
 def measure() -> list[Row]:
-    sizes, last, first, later, agents = {}, {}, {}, {}, {}
+    sizes, first, later, agents, cells, labs = {}, {}, {}, {}, [], []
     built = site.build()
     with server.serving(built) as address, chromium.launched() as browser:
         start = first_run(browser, built, address)
         for chapter in course.CHAPTERS:
             with chromium.offline_context(browser) as context:
-                page, where = context.new_page(), f"chapter {chapter.number}"
-                sizes[where] = reader.compressed_bytes(page, f"{address}{chapter.name}.html") / 1e6
-                last[where] = to_run(page, -1)
+                where = f"chapter {chapter.number}"
+                chromium.visit(page := context.new_page(), f"{address}{chapter.name}.html")
+                sizes[where] = reader.compressed_bytes(page, built, address) / 1e6
+                last = to_run(page, -1)
+                cells.append(Row(f"The slowest cell of {where}", f"{last:.1f} s", "Under 10 s", last < 10))
+                labs.append(lab_row(page))
                 checks = {each: to_check(page, each) for each in chapter.graded if each.kind == "function"}
-                first[where], *others = (
-                    taken for each, taken in checks.items() if not isinstance(each, Agent)
+                first[where] = checks.pop(next(iter(checks)))
+                later[where] = max(
+                    (checks[each] for each in checks if not isinstance(each, Agent)), default=0
                 )
-                later[where] = max(others)
-                agents[where] = max(
-                    (taken for each, taken in checks.items() if isinstance(each, Agent)), default=0
-                )
+                agents[where] = max((checks[each] for each in checks if isinstance(each, Agent)), default=0)
     return [
         worst("The largest page, compressed", sizes, "MB", 2),
         start,
-        replace(worst("The slowest last cell, as the first Run", last, "s", 10), why=SLOW_CELLS),
+        *cells,
         worst("The slowest first check of code", first, "s", 10),
         worst("The slowest later check", later, "s", 2),
         worst("The slowest check of an agent", agents, "s"),
+        *labs,
     ]
