@@ -30,8 +30,10 @@ def write(browser: Browser, site: Path, pages: list[str], target: Path) -> Path:
         page.set_default_timeout(0)
         page.route(address, lambda route: route.fulfill(body=document, content_type="text/html"))
         chromium.visit(page, address)
-        # Only a first printing can tell on which page each heading falls.
+        # Only a first printing can tell on which page each heading falls. It can do without pictures.
+        blanks = page.add_style_tag(content="img, svg, mjx-container { visibility: hidden }")
         draft = PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True)))
+        blanks.evaluate("style => style.remove()")
         numbers = {
             f"#{name.lstrip('/')}": (draft.get_destination_page_number(place) or 0) + 1
             for name, place in draft.named_destinations.items()

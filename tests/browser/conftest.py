@@ -29,7 +29,7 @@ def address(site):
         yield f"{root}{site.name}/"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     if chromium.find() is None:
         cannot_run(chromium.MISSING)
@@ -39,12 +39,19 @@ def browser():
 
 @pytest.fixture
 def new_page(browser):
-    """Makes a page in a profile of its own. An error in it, or a request to another host, fails the test."""
+    """Makes a page in a profile of its own. An error in it, or a request to another host, fails the test.
+
+    Typesetting is half the time that a chapter takes to open, so it is left out unless `maths` asks for it.
+    """
     faults = []
 
-    def make(**options):
+    def make(maths=False, **options):
         context = stack.enter_context(chromium.offline_context(browser, **options))
         context.set_default_timeout(PATIENCE)
+        if not maths:
+            context.route(
+                "**/mathjax/*", lambda route: route.fulfill(body="", content_type="text/javascript")
+            )
         context.on(
             "request", lambda request: chromium.REMOTE.match(request.url) and faults.append(request.url)
         )

@@ -67,7 +67,7 @@ def graded(file, runner):
 
 
 def test_the_page_and_the_grader_agree_after_every_action(page, forms, tmp_path):
-    rng, files, compared = random.Random(0), [], []
+    rng, files, compared, totals = random.Random(0), [], [], []
     with course.Runner() as runner:
         for step in range(30):
             asked = rng.choice([ONE, EVERY])
@@ -86,6 +86,7 @@ def test_the_page_and_the_grader_agree_after_every_action(page, forms, tmp_path)
             # As JupyterLab would save it, so that it is loaded from its code.
             files[-1].write_text(json.dumps(json.loads(files[-1].read_bytes()) | {"metadata": {}}))
             marks = graded(files[-1], runner)
+            totals.append(sum(marks.values()))
             for each, form in forms.items():
                 if (shown := reader.score(form)) is not None:
                     assert shown == marks[each.id], (step, action, each.id)
@@ -93,26 +94,27 @@ def test_the_page_and_the_grader_agree_after_every_action(page, forms, tmp_path)
             page.wait_for_timeout(100)  # Chromium drops downloads that come faster than ten a second
         assert len(compared) > 10 and len(set(compared)) == 3
 
-        grade = [
-            sys.executable,
-            "-m",
-            "mclib",
-            "grade",
-            tmp_path / "class",
-            "--out",
-            tmp_path / "out",
-            "--trusted",
-        ]
-        subprocess.run(grade, check=True, capture_output=True)
-        rows = csv.DictReader((tmp_path / "out/grades.csv").read_text(encoding="utf-8-sig").splitlines())
-        scores = {int(row["student"]): float(row["score"]) for row in rows}
-        assert scores == {step: sum(graded(file, runner).values()) for step, file in enumerate(files)}
+    grade = [
+        sys.executable,
+        "-m",
+        "mclib",
+        "grade",
+        tmp_path / "class",
+        "--out",
+        tmp_path / "out",
+        "--trusted",
+    ]
+    subprocess.run(grade, check=True, capture_output=True)
+    rows = csv.DictReader((tmp_path / "out/grades.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert {int(row["student"]): float(row["score"]) for row in rows} == dict(enumerate(totals))
 
 
-def test_editing_a_called_answer_takes_back_its_callers_mark_and_not_the_other_way(forms):
+def test_a_mark_follows_the_answer_that_it_calls_and_not_the_other_way(forms):
     give(forms[ONE], ONE.solution_source)
     assert reader.score(give(forms[EVERY], CALLING)) == EVERY.points
     assert reader.score(forms[ONE]) == ONE.points
+    give(forms[ONE], f"def {ONE.name}(rewards, gamma):\n    return sum(rewards)")
+    assert reader.score(forms[EVERY]) == 0
     reader.press(forms[ONE], "Start again")
     assert reader.score(forms[EVERY]) is None
 
@@ -125,17 +127,15 @@ def test_run_sees_the_other_answers_forgives_an_indent_and_cannot_change_a_mark(
     expect(give(forms[EVERY], indented, "Run").locator(".mc-output")).to_have_text("[2.0, 2.0]")
 
 
-@pytest.mark.parametrize(
-    ("line", "told"), [("import scipy", "not installed here"), ("while True: pass", "limit is 5 seconds")]
-)
-def test_what_the_page_cannot_judge_gets_no_mark(page, forms, line, told):
-    form = give(forms[ONE], f"def {ONE.name}(r, g):\n    {line}")
+def test_what_the_page_cannot_judge_gets_no_mark(page, forms):
+    for line, told in ("import scipy", "not installed here"), ("while True: pass", "limit is 5 seconds"):
+        assert reader.score(give(forms[ONE], f"{line}\n{WITH_NUMPY}")) == ONE.points
+        form = give(forms[ONE], f"def {ONE.name}(r, g):\n    {line}")
+        expect(form.locator(".mc-hint")).to_contain_text(told)
     page.reload()
     expect(form.locator(".mc-feedback")).to_contain_text("cannot judge")
-    expect(form.locator(".mc-hint")).to_contain_text(told)
     assert reader.score(form) is None
     expect(page.locator(".mc-tally")).to_contain_text(f"{ONE.points:g} not judged here")
-    assert reader.score(give(form, f"{line}\n{WITH_NUMPY}")) == ONE.points
 
 
 def test_a_loaded_notebook_keeps_its_comments_its_trials_and_its_marks(page, forms, tmp_path):

@@ -72,10 +72,7 @@ def test_answers_and_progress_survive_a_reload_and_reach_other_tabs(page, url):
 def test_answers_stored_in_format_1_still_open(page, url):
     visit(page, url)
     stored = json.loads((ROOT / "tests/formats/browser-answers-v1.json").read_bytes())
-    page.evaluate(
-        "all => Object.entries(all).forEach(([k, v]) => localStorage.setItem(k, JSON.stringify(v)))", stored
-    )
-    page.reload()
+    reader.store(page, stored)
     for key, record in stored.items():
         question = course.question(key.removeprefix("mc-answer:"))
         form = reader.question(page, question.id)
@@ -116,17 +113,6 @@ def test_changing_an_answer_takes_back_its_marks(page, url):
     answer(page, NUMBER, NUMBER.answer)
     assert reader.score(answer(page, NUMBER, 987654, button=None)) is None
     expect(page.locator(".mc-tally .mc-score")).to_have_text("0")
-
-
-def test_a_mark_follows_the_other_answer_that_it_calls(page, url):
-    one, every = course.question("returns-discounted"), course.question("returns-backward-pass")
-    visit(page, url)
-    answer(page, one, one.solution_source)
-    calling = f"def {every.name}(r, gamma):\n    return [{one.name}(r[t:], gamma) for t in range(len(r))]"
-    form = answer(page, every, calling)
-    assert reader.score(form) == every.points
-    answer(page, one, f"def {one.name}(rewards, gamma):\n    return sum(rewards)")
-    expect(form).to_have_attribute("data-score", "0", timeout=reader.PYTHON_PATIENCE)
 
 
 def test_code_can_be_run_stopped_and_checked_again(page, url):

@@ -115,11 +115,7 @@ def test_what_was_stored_in_format_1_still_opens(page, address):
     stored = json.loads((BOOK.parent / "tests/formats/browser-cells-v1.json").read_bytes())
     visit(page, f"{address}01-returns.html")
     cell_id = page.locator("[data-cell]").first.get_attribute("data-cell")
-    for key, record in stored.items():
-        page.evaluate(
-            "([k, v]) => localStorage.setItem(k, v)", [key.replace("CELL", cell_id), json.dumps(record)]
-        )
-    page.reload()
+    reader.store(page, {key.replace("CELL", cell_id): record for key, record in stored.items()})
     expect(page.locator("[data-cell]").first.get_by_role("textbox")).to_have_text("gamma = 0.5")
     visit(page, f"{address}scratch.html")
     expect(page.locator("[data-cell]").get_by_role("textbox")).to_have_text("1 + 1")

@@ -1,9 +1,6 @@
 """The page gives the marks and hints that the notebooks' checker gives, for every question in the bank."""
 
 import ast
-import csv
-import subprocess
-import sys
 from itertools import product
 
 import pytest
@@ -42,7 +39,7 @@ def answers_to_try(question):
         return [question.key, *[dict(zip(question.lettered, each, strict=True)) for each in verdicts][::-7]]
     if question.kind in ("order", "expression"):
         sources = [question.solution_source, *question.mistake_sources.values()]
-        known = [entered(question, source) for source in sources]
+        known = [entered(source) for source in sources]
         if question.kind == "order":
             return [*known, question.key[::-1], question.key[:2], question.key[1:] + question.key[0], ""]
         return [*known, f"2 * ({question.answer}) / 2^1", f"2({question.answer})", "unknown", "1/0", "7", ""]
@@ -71,13 +68,21 @@ def answers_to_try(question):
     ]
 
 
-def entered(question, source):
-    return source if question.kind == "function" else ast.literal_eval(ast.parse(source).body[0].value)
+def entered(source):
+    return ast.literal_eval(ast.parse(source).body[0].value)
+
+
+def check(form, source):
+    reader.enter(form, "function", source)
+    reader.press(form, "Check")
+    return reader.score(form)
 
 
 @every_chapter
-def test_choices_claims_and_numbers_are_marked_as_in_a_notebook_without_python(page, site, chapter):
-    visit(page, (site / f"{chapter.name}.html").as_uri())
+def test_all_but_code_is_marked_without_python_as_a_notebook_and_the_grader_mark_it(
+    new_page, site, chapter, tmp_path
+):
+    visit(page := new_page(maths=True), (site / f"{chapter.name}.html").as_uri())
     for question in chapter.questions:
         form = reader.question(page, question.id)
         if question.kind == "function" or (question.quick and not form.count()):
@@ -92,42 +97,27 @@ def test_choices_claims_and_numbers_are_marked_as_in_a_notebook_without_python(p
     page.evaluate("MathJax.typesetPromise()")
     assert page.locator("mjx-merror").all_text_contents() == []
 
+    for place, question in enumerate(each for each in chapter.graded if each.kind != "function"):
+        sources = [question.solution_source, *question.mistake_sources.values()]
+        answer = entered(sources[-(place % 2)])
+        reader.question(page, question.id).evaluate(MARK_EACH, [answer])
+    file = reader.download(page, "Download my answers", tmp_path)
+    with course.Runner() as runner:
+        report = course.check_notebook(course.read_notebook(file.read_bytes(), file.name), runner)
+    assert 0 < report.score == float(page.locator(".mc-tally .mc-score").text_content())
+
 
 @every_chapter
-def test_mistakes_get_their_hints_solutions_full_marks_and_the_grader_agrees(
-    page, address, chapter, tmp_path
-):
+def test_code_earns_full_marks_in_the_pages_python_and_a_mistake_gets_its_hint(page, address, chapter):
+    """tests/exercises tries every mistake on the same checker. One for each function, and one agent's, do here."""
     visit(page, f"{address}{chapter.name}.html")
-
-    def check(question, source):
+    coding = [question for question in chapter.graded if question.kind == "function"]
+    agents = [question for question in coding if isinstance(question, Agent)]
+    for question in coding:
         form = reader.question(page, question.id)
-        reader.enter(form, question.kind, entered(question, source))
-        reader.press(form, "Check")
-        expect(page.locator("form[aria-busy]")).to_have_count(0, timeout=reader.PYTHON_PATIENCE)
-        return form
-
-    for question in chapter.graded:
-        # A failing agent is run several times, which is slow here. tests/exercises tries each of those.
-        is_quick_code = question.kind == "function" and not isinstance(question, Agent)
-        for name, source in question.mistake_sources.items() if is_quick_code else ():
-            if source == question.blank_source:  # the faulty code that a repair starts from
-                continue
-            form = check(question, source)
-            assert question.misconceptions[name] in form.locator(".mc-hint").get_attribute("data-markdown"), (
-                name
-            )
-            assert reader.score(form) < question.points
-        assert reader.score(check(question, question.solution_source)) == question.points, question.id
-    tally = page.locator(".mc-tally .mc-score")
-    expect(tally).to_have_text(f"{chapter.max_score:g}")
-
-    for question in chapter.graded[::2]:
-        for source in list(question.mistake_sources.values())[:1]:
-            check(question, source)
-    (folder := tmp_path / "class/student-1").mkdir(parents=True)
-    reader.download(page, "Download my answers", folder)
-    grade = [sys.executable, "-m", "mclib", "grade", folder.parent, "--out", tmp_path / "out", "--trusted"]
-    subprocess.run(grade, check=True, capture_output=True)
-    rows = csv.DictReader((tmp_path / "out/grades.csv").read_text(encoding="utf-8-sig").splitlines())
-    (score,) = [float(row["score"]) for row in rows if row["chapter"] == chapter.name]
-    assert 0 < score == float(tally.text_content()) < chapter.max_score
+        mistakes = [each for each in question.mistake_sources.items() if each[1] != question.blank_source]
+        for name, source in [] if question in agents[1:] else mistakes[:1]:
+            assert check(form, source) < question.points, (question.id, name)
+            assert question.misconceptions[name] in form.locator(".mc-hint").get_attribute("data-markdown")
+        assert check(form, question.solution_source) == question.points, question.id
+    expect(page.locator(".mc-tally .mc-score")).to_have_text(f"{sum(each.points for each in coding):g}")

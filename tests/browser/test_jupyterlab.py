@@ -1,20 +1,30 @@
-"""In JupyterLab, with a live kernel, a figure is drawn again when its control moves."""
+"""In JupyterLab, with a live kernel, a figure is drawn again when its control moves, and labs answer."""
 
 import json
 import os
 import secrets
-import shutil
 import subprocess
 import sys
 import time
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from publish import BOOK
 from publish.chromium import offline_context
+from tests.browser.test_labs import FIRST_MOVES, play_each
 
-NOTEBOOK = "01-returns.ipynb"
+NOTEBOOK = "playing.ipynb"
+FIGURE = """
+import mclib as mc
+
+def draw(slope):
+    figure, axes = mc.figures.panels()
+    axes.plot([0, 1], [0, slope])
+    return figure
+
+mc.figures.interactive(draw, slope=[1, 2], caption="A line.", alt="A line.")
+"""
 RENDER_EVERY_CELL = """() => {
   const notebook = jupyterapp.shell.currentWidget.content;
   notebook.notebookConfig = { ...notebook.notebookConfig, windowingMode: "none" };
@@ -28,8 +38,10 @@ OFFLINE = [
 
 @pytest.fixture
 def lab(tmp_path):
-    """The address of a JupyterLab that serves one chapter and uses none of the user's settings."""
-    shutil.copy(BOOK / NOTEBOOK, tmp_path)
+    """The address of a JupyterLab that serves one notebook and uses none of the user's settings."""
+    cells = map(nbformat.v4.new_code_cell, [FIGURE, *(f"mc.labs.{name}()" for name in FIRST_MOVES)])
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=list(cells), metadata=kernel), tmp_path / NOTEBOOK)
     folders = {f"JUPYTER_{kind}_DIR": str(tmp_path / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
     token = secrets.token_hex()
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--expose-app-in-browser"]
@@ -45,8 +57,8 @@ def lab(tmp_path):
             process.terminate()
 
 
-def test_a_slider_redraws_its_figure(browser, lab):
-    with offline_context(browser, viewport={"width": 1280, "height": 4000}) as context:
+def test_a_slider_redraws_its_figure_and_every_lab_answers(browser, lab):
+    with offline_context(browser, viewport={"width": 1280, "height": 1000}) as context:
         context.set_default_timeout(120_000)
         page = context.new_page()
         page.goto(lab)
@@ -58,7 +70,7 @@ def test_a_slider_redraws_its_figure(browser, lab):
 
         figure = page.locator(".widget-vbox:has(.noUi-handle)").first
         before = figure.locator("img").get_attribute("src")
-        handle = figure.locator(".noUi-handle").first
-        handle.press("End" if float(handle.get_attribute("aria-valuenow")) == 0 else "Home")
+        figure.locator(".noUi-handle").press("End")
         expect(figure.locator("img")).not_to_have_attribute("src", before)
+        play_each(page)
         assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").all_text_contents() == []

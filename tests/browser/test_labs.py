@@ -7,6 +7,17 @@ from playwright.sync_api import expect
 import mclib as mc
 from publish.chromium import visit
 
+FIRST_MOVES = {
+    "returns": ("←", "Left: the reward is −1"),
+    "blackjack": ("Next line", "The dealer shows"),
+    "weights": ("New episodes", "Exact 100"),
+    "maze": ("One episode", "The last episode"),
+    "shop": ("Order 5", "Demand was"),
+    "board": ("Put it to the gate", "and is really"),
+    "search": ("Let it start", "It took square"),
+    "gradient": ("Run", "Episodes [1-9]"),
+}
+
 
 def open_labs(page, site, address, *names):
     """The front page with these labs added, so that one page and one Python serve for all."""
@@ -17,27 +28,18 @@ def open_labs(page, site, address, *names):
     return [page.locator(f"[data-lab={name}]") for name in names]
 
 
-def press(lab, name):
-    lab.get_by_role("button", name=name, exact=True).click()
+def play_each(page):
+    page.locator("[data-lab=weights]").get_by_role("slider", name="Rounds").fill("20")
+    for name, (button, answer) in FIRST_MOVES.items():
+        lab = page.locator(f"[data-lab={name}]")
+        lab.get_by_role("button", name=button, exact=True).click()
+        expect(lab).to_contain_text(re.compile(answer))
 
 
 def test_every_lab_answers_in_the_pages_python(page, site, address):
-    firsts = {
-        "returns": ("←", "Left: the reward is −1"),
-        "blackjack": ("Next line", "The dealer shows"),
-        "maze": ("One episode", "The last episode"),
-        "shop": ("Order 5", "Demand was"),
-        "board": ("Put it to the gate", "and is really"),
-        "search": ("Let it start", "It took square"),
-    }
-    *labs, weights, gradient = open_labs(page, site, address, *firsts, "weights", "gradient")
-    for lab, (button, answer) in zip(labs, firsts.values(), strict=True):
-        press(lab, button)
-        expect(lab).to_contain_text(answer)
-    weights.get_by_role("slider", name="Rounds").fill("20")
-    expect(weights).to_contain_text("Exact 100")
-    press(gradient, "Run")
-    expect(gradient).to_contain_text(re.compile("Episodes [1-9]"))
+    assert sorted(FIRST_MOVES) == mc.labs.__all__
+    open_labs(page, site, address, *FIRST_MOVES)
+    play_each(page)
 
 
 def test_a_wall_is_moved_by_finger_and_by_keyboard_while_the_robot_learns(new_page, site, address):

@@ -11,7 +11,7 @@ from publish import ROOT, reader
 from publish.chromium import visit
 from publish.site import pages
 
-PHONE = {"width": 390, "height": 844}
+PHONE = {"width": 360, "height": 740}
 UNRENDERED = re.compile(
     r"\\[a-zA-Z]{2,}|\\[()\[\]]|\$\$|\$[^\s\d$][^$\n]*\$|```|:::|\{[a-z:-]+\}`|\*\*\w|\]\("
 )
@@ -21,6 +21,9 @@ PROSE = """() => {
   for (const each of main.querySelectorAll("pre, code, mjx-container, style, .cm-editor, dt.sig")) each.remove();
   return main.textContent;
 }"""
+LINKS = """() => [...document.querySelectorAll("a[href], img[src], source")].map(
+  (each) => new URL(each.href ?? (each.src || each.srcset), location).href,
+)"""
 TOO_WIDE = """() => [...MathJax.startup.document.math].flatMap(({ math, typesetRoot }) => {
   let box = typesetRoot.parentElement;
   while (getComputedStyle(box).display === "inline") box = box.parentElement;
@@ -29,18 +32,46 @@ TOO_WIDE = """() => [...MathJax.startup.document.math].flatMap(({ math, typesetR
   const excess = typesetRoot.querySelector("mjx-math").getBoundingClientRect().width - room;
   return box.clientWidth && excess > 1 && !box.closest("table") ? [`${Math.round(excess)} px: ${math}`] : [];
 })"""
-SERIOUS_FINDINGS = """async options => {
+FINDINGS = """async options => {
   const { violations } = await axe.run(document, { resultTypes: ["violations"], ...options });
   return violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .map(({ id, nodes }) => `${id}: ${nodes.slice(0, 3).map(({ html }) => html.slice(0, 200))}`);
 }"""
+# Axe takes a millisecond or two over each element. Those with the same ancestry have the same colours.
+KEEP_ONE_OF_EACH_KIND = """within => {
+  const seen = new Set();
+  function isNew(element, ancestry) {
+    const marks = ["class", "style", "fill", "data-status", "open", "hidden"].map((name) => element.getAttribute(name));
+    const kind = `${ancestry} ${element.tagName} ${marks} ${!element.textContent.trim()}`;
+    const first = seen.size < seen.add(kind).size;
+    const kept = [...element.children].filter((child) => isNew(child, kind) || child.remove());
+    return first || kept.length > 0;
+  }
+  for (const root of document.querySelectorAll(within)) isNew(root, "");
+}"""
+FRAMES_SHOWN = """figure => [...figure.querySelectorAll("[data-labels]")].map((control) => {
+  const frames = JSON.parse(control.dataset.labels).map((_, position) => {
+    control.value = position;
+    control.dispatchEvent(new Event("input", { bubbles: true }));
+    return figure.querySelector("img:not([hidden])").src;
+  });
+  return new Set(frames).size;
+})"""
 
 
-def serious_findings(page, only=None):
+def findings(page, **options):
     if not page.evaluate("'axe' in window"):
-        page.add_script_tag(path=ROOT / "node_modules/axe-core/axe.min.js")
-    return page.evaluate(SERIOUS_FINDINGS, {"runOnly": only} if only else {})
+        page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text("utf-8") + "; 0")
+    return page.evaluate(FINDINGS, options)
+
+
+def poor_contrast(page):
+    """In either theme. This takes most of the page away."""
+    page.evaluate(KEEP_ONE_OF_EACH_KIND, "main")
+    light = findings(page, runOnly=["color-contrast"])
+    page.emulate_media(color_scheme="dark")
+    return light + findings(page, runOnly=["color-contrast"])
 
 
 @cache
@@ -50,7 +81,7 @@ def anchors(path):
 
 def broken_links(page, site, address):
     broken = []
-    for link in set(page.evaluate("[...document.links].map(link => link.href)")):
+    for link in set(page.evaluate(LINKS)):
         parts = urlsplit(link.removeprefix(address))
         target = site / unquote(parts.path)
         if parts.hostname == "localhost":  # it has left the site's own folder
@@ -62,58 +93,54 @@ def broken_links(page, site, address):
 
 
 @pytest.mark.parametrize("name", [*pages(), "search"])
-def test_page_is_sound(page, site, address, name):
-    size = reader.compressed_bytes(page, f"{address}{name}.html")
+def test_page_is_sound_on_a_small_phone(new_page, site, address, name):
+    visit(page := new_page(maths=True, viewport=PHONE), f"{address}{name}.html")
     faults = {
-        "bytes over 2 MB": max(0, size - 2_000_000),
+        "bytes over 2 MB": max(0, reader.compressed_bytes(page, site, address) - 2_000_000),
         "broken links": broken_links(page, site, address),
-        "unrendered": [
-            found[0] for found in re.finditer(f".{{,30}}({UNRENDERED.pattern}).{{,30}}", page.evaluate(PROSE))
-        ],
+        "unrendered": re.findall(f".{{,30}}(?:{UNRENDERED.pattern}).{{,30}}", page.evaluate(PROSE)),
         "bad TeX": page.locator("mjx-merror, mjx-mtext[style*=red]").all_text_contents(),
-        "axe": serious_findings(page),
+        "formulas wider than their boxes": page.evaluate(TOO_WIDE),
+        "sideways scroll": page.evaluate("document.documentElement.scrollWidth - innerWidth") > 0,
+        "controls that change nothing": [
+            figure.locator("figcaption").text_content()
+            for figure in page.locator(".mc-figure:has(.mc-controls)").all()
+            if 1 in figure.evaluate(FRAMES_SHOWN)
+        ],
+        "scrolling without a keyboard": findings(page, runOnly=["scrollable-region-focusable"]),
     }
-    page.set_viewport_size(PHONE)
-    page.emulate_media(color_scheme="dark")
-    faults["axe on a dark phone"] = serious_findings(page, ["color-contrast", "scrollable-region-focusable"])
-    faults["sideways scroll"] = page.evaluate("document.documentElement.scrollWidth - innerWidth") > 0
+    page.evaluate(KEEP_ONE_OF_EACH_KIND, "mjx-container, pre, .cm-content")
+    page.set_viewport_size({"width": 1280, "height": 720})
+    faults["axe"] = findings(page, rules={"color-contrast": {"enabled": False}})
+    faults["contrast"] = poor_contrast(page)
     assert {kind: found for kind, found in faults.items() if found} == {}
 
 
-@pytest.mark.parametrize("name", [name for name in pages() if re.match(r"0[1-6]-", name)])
-def test_every_control_changes_its_figure_even_from_disk(page, site, name):
-    visit(page, (site / f"{name}.html").as_uri())
-    figures = page.locator("figure.mc-figure:has(.mc-controls)").all()
-    assert len(figures) >= 2
-    for figure in figures:
-        for control in figure.locator("input, select").all():
-            seen = set()
-            for key in (
-                "Home",
-                "ArrowDown" if control.get_attribute("type") is None else "ArrowRight",
-                "End",
-            ):
-                control.press(key)
-                seen.add(figure.locator("img:visible").get_attribute("src"))
-            assert len(seen) > 1, figure.locator("figcaption").text_content()
+def test_a_slider_moves_by_keyboard_even_from_disk_and_a_phone_gets_its_own_drawing(page, site):
+    visit(page, (site / "01-returns.html").as_uri())
+    figure = page.locator(".mc-figure:has([type=range])").first
+    shown = figure.locator("img:visible")
+    figure.get_by_role("slider").press("Home")
+    first = shown.get_attribute("src")
+    figure.get_by_role("slider").press("End")
+    expect(shown).not_to_have_attribute("src", first)
+    page.set_viewport_size(PHONE)
+    shown.scroll_into_view_if_needed()
+    is_narrow = "image => image.naturalWidth && image.currentSrc.endsWith(image.previousSibling.srcset)"
+    page.wait_for_function(is_narrow, arg=shown.element_handle())
 
 
-@pytest.mark.parametrize("name", pages())
-def test_no_formula_is_wider_than_its_box_on_a_small_phone(new_page, site, name):
-    page = new_page(viewport={"width": 360, "height": 740})
-    visit(page, (site / f"{name}.html").as_uri())
-    assert page.evaluate(TOO_WIDE) == []
-
-
-def test_a_formula_that_is_too_wide_is_noticed(new_page, site):
-    page = new_page(viewport={"width": 360, "height": 740})
-    visit(page, (site / "index.html").as_uri())
+def test_a_formula_that_is_too_wide_and_faint_words_are_noticed(new_page, site):
+    visit(page := new_page(maths=True, viewport=PHONE), (site / "glossary.html").as_uri())
     sum_of_40 = "+".join("x" * 40)
     html = rf'<div class="math">\[{sum_of_40}\]</div><p><span class="math">\({sum_of_40}\)</span></p>'
+    html += '<p>Plain words</p><p style="color: #eee">Faint words</p>'
     page.evaluate(
         "html => { main.insertAdjacentHTML('beforeend', html); return MathJax.typesetPromise(); }", html
     )
     assert len(page.evaluate(TOO_WIDE)) == 2
+    [finding] = poor_contrast(page)
+    assert "Faint words" in finding
 
 
 @pytest.mark.parametrize("from_disk", [False, True])
@@ -126,8 +153,8 @@ def test_search_finds_the_text_of_a_chapter(page, site, address, from_disk):
 
 
 @pytest.mark.parametrize(("words", "chapter"), [("behavior policy", "03"), ("exploring starts", "04")])
-def test_search_puts_the_teaching_first_and_shows_no_tex(page, address, words, chapter):
-    visit(page, f"{address}search.html?q={words}")
+def test_search_puts_the_teaching_first_and_shows_no_tex(new_page, address, words, chapter):
+    visit(page := new_page(maths=True), f"{address}search.html?q={words}")
     expect(page.locator(".mc-search a").first).to_have_attribute(
         "href", re.compile(f"^({chapter}-|glossary)")
     )
@@ -186,9 +213,7 @@ def test_the_review_page_links_all_23_questions_to_exercises(page, address):
     assert page.locator(".mc-review a[href*='#question-']").count() == 23
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_feedback_and_solutions_are_legible(new_page, address, scheme):
-    page = new_page(color_scheme=scheme)
+def test_feedback_and_solutions_are_legible(page, address):
     visit(page, f"{address}01-returns.html")
     page.evaluate("""() => {
       for (const radio of document.querySelectorAll("[value=B], [value=true]")) radio.click();
@@ -196,4 +221,4 @@ def test_feedback_and_solutions_are_legible(new_page, address, scheme):
       for (const solution of document.querySelectorAll(".mc-solution")) solution.open = true;
     }""")
     assert page.locator("[data-status=right]").count() and page.locator("[data-status=wrong]").count()
-    assert serious_findings(page, ["color-contrast"]) == []
+    assert poor_contrast(page) == []

@@ -78,11 +78,7 @@ def test_stored_answers_and_schedules_of_version_1_are_reviewed(page, address):
     page.clock.set_fixed_time(MONDAY)
     visit(page, f"{address}review.html")
     for name in ("browser-answers-v1.json", "browser-practice-v1.json"):
-        records = json.loads((ROOT / "tests/formats" / name).read_bytes())
-        page.evaluate(
-            "all => { for (const key in all) localStorage[key] = JSON.stringify(all[key]); }", records
-        )
-    page.reload()
+        reader.store(page, json.loads((ROOT / "tests/formats" / name).read_bytes()))
     expect(page.locator(".mc-due")).to_contain_text("2 questions are due.")
     expect(page.locator(f"i[data-of={ASKED.id}]")).to_have_attribute("data-level", "mastered")
 

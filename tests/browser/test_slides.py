@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 from sphinx.errors import ExtensionError
 
@@ -11,10 +12,10 @@ PARTS = (".mc-figure", "[data-lab]", ".proof.algorithm")
 
 
 @pytest.mark.parametrize("chapter", [each.name for each in CHAPTERS])
-def test_the_slides_hold_every_figure_algorithm_and_lab(page, address, chapter):
-    page.goto(f"{address}{chapter}.html")
-    counts = [page.locator(part).count() for part in PARTS]
-    page.get_by_role("link", name="Slides for a lecture").click()
+def test_the_slides_hold_every_figure_algorithm_and_lab(page, site, address, chapter):
+    text = BeautifulSoup((site / f"{chapter}.html").read_bytes(), "html.parser")
+    counts = [len(text.select(part)) for part in PARTS]
+    page.goto(f"{address}{chapter}.html{text.find('a', string='Slides for a lecture')['href']}")
     expect(page.locator(".mc-slide:visible")).to_have_count(1)
     assert [page.locator(f".mc-slide {part}").count() for part in PARTS] == counts
     assert counts[0] > 0 and counts[1] == 1

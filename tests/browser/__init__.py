@@ -1,0 +1,1 @@
+"""Tests of the built site. They are a package so that they can share one browser, which closes after them."""
