@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from tqdm import tqdm
@@ -15,14 +16,15 @@ from mclib.offline.prepared.steps import Steps
 
 TITLE = "Improving a policy from a log"
 METHOD = """
-Each setting has 300 logs, with default settings. A *gain* is the exact value of the policy handed over, less the
-logging policy's, as a share of what the optimal policy would gain. That one also knows the steps left, which the log
-leaves out. When `improve` hands over nothing, its gain is 0. Each cell gives the mean gain, the mean of the worst
-twentieth, and how often the policy is worse. The rivals learn from the whole log, where `improve` learns from half,
-and they always hand a policy over. *Greedy* plans in the fitted model. *SPIBB* (Laroche, Trichelair and Tachet des
-Combes) does too, but keeps the logged probability of any pair with fewer than N tries; it is shown at the best of N =
-5, 20 and 100 for its mean gain, chosen in hindsight. Every log of a random world comes from a new world, with 12
-states and 3 actions.
+Each setting has 300 logs. A *gain* is the exact value of the policy handed over, less the logging policy's, as a
+share of what the optimal policy would gain. When `improve` hands over nothing, its gain is 0. Each cell gives the
+mean gain, the mean of the worst twentieth, and how often the policy is worse.
+
+The rivals learn from the whole log, assume that the state is Markov, and always hand a policy over. `improve` learns
+from half, and by default must show its gain on the rest without that assumption. *Greedy* plans in the fitted model.
+*SPIBB* (Laroche, Trichelair and Tachet des Combes) does too, but keeps the logged probability of any pair with fewer
+than N tries. It is shown at the best of N = 5, 20 and 100, chosen in hindsight. Every log of a random world comes from
+a new world, with 12 states and 3 actions.
 """
 LOGS = 300
 THRESHOLDS = (5, 20, 100)
@@ -48,11 +50,11 @@ class Task:
             mc.exact.start_value(self.env, mc.Policy(self.env.states, self.env.actions, table)) - self.usual
         )
 
-    @property
+    @cached_property
     def usual(self):
         return mc.exact.start_value(self.env, self.behaviour)
 
-    @property
+    @cached_property
     def best_gain(self):
         """The optimum may use the steps left, which no policy learned from the log can."""
         return mc.exact.start_value(self.env, mc.exact.optimal(self.env).policy) - self.usual
@@ -121,17 +123,23 @@ def measure(logs: int = LOGS) -> list[Row]:
             log = task.log(episodes, rng)
             result = mc.improve(log)
             gain = task.gain(result.candidate)
-            if interval := result.decision.findings[0].interval:
-                missed += not interval[0] <= gain <= interval[1]
+            finding, coverage = result.decision.findings
+            if finding.interval:
+                missed += not finding.interval[0] <= gain <= finding.interval[1]
+            trusting = finding.interval and finding.markov_interval[0] > 0 and coverage.status == "met"
+            handed_over = [gain if result.policy else 0, gain if trusting else 0]
             rivals = [offline.cautious_policy(log, caution=0), *(spibb(log, n) for n in THRESHOLDS)]
-            gains.append(np.array([gain if result.policy else 0, *map(task.gain, rivals)]) / task.best_gain)
-        ours, greedy, *by_threshold = np.transpose(gains)
-        measured = (
-            f"`improve` {summary(ours)}; greedy {summary(greedy)}; SPIBB {summary(max(by_threshold, key=np.mean))}. "
-            f"The gate's interval misses on {missed / logs:.1%} of logs"
-        )
+            gains.append(np.array([*handed_over, *map(task.gain, rivals)]) / task.best_gain)
+        ours, markov, greedy, *by_threshold = np.transpose(gains)
+        lines = [
+            f"**`improve`: {summary(ours)}**",
+            f"Assuming Markov: {summary(markov)}",
+            f"Greedy: {summary(greedy)}",
+            f"SPIBB: {summary(max(by_threshold, key=np.mean))}",
+            f"The gate's interval misses on {missed / logs:.1%} of logs",
+        ]
         least = 0.7 if episodes == 2000 else -np.inf
         met = np.mean(ours < -1e-9) <= 0.05 and missed <= 0.08 * logs and ours.mean() >= least
         target = "5% worse; 8% missed" + ("; a gain of 70%" if episodes == 2000 else "")
-        rows.append(Row(name, measured, target, bool(met)))
+        rows.append(Row(name, "<br>".join(lines), target, bool(met)))
     return rows

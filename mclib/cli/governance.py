@@ -58,7 +58,7 @@ def _add_monitor_options(command: ArgumentParser) -> None:
     bound = command.add_mutually_exclusive_group(required=True).add_argument
     bound("--best", type=float, metavar="X", help="a total that no episode can beat")
     bound("--cap", type=float, metavar="X", help="count any better total as this one")
-    add("--column", default="reward", help="what to total in each episode (default: reward)")
+    add("--column", "--reward", default="reward", help="what to total in each episode (default: reward)")
     add("--episode", action="append", metavar="COLUMN", help="what tells episodes apart (repeatable)")
     about = "numbers or dates that put the episodes in order; those of one period are averaged"
     add("--period", default="episode", metavar="COLUMN", help=f"{about} (default: episode)")
@@ -116,9 +116,10 @@ def monitor(arguments: Namespace) -> int:
     best = arguments.cap if capped else arguments.best
     watch = mc.governance.Monitor(arguments.promise, best, arguments.false_alarm, cap=capped)
     names = {"episode": arguments.episode or "episode", "date_format": arguments.date_format}
-    watch.update(
-        *mc.governance.read_results(arguments.log, arguments.column, arguments.period, watch, **names)
-    )
+    with options.suggesting_columns(arguments):
+        watch.update(
+            *mc.governance.read_results(arguments.log, arguments.column, arguments.period, watch, **names)
+        )
     _record(arguments, watch, repr(watch))
     return int(watch.rollback)
 

@@ -90,18 +90,21 @@ def by_column(option: str, settings: list[str], several: bool = False) -> dict[s
 
 
 def read_named_log(arguments: argparse.Namespace, numbers: Sequence[str] = ()) -> "mc.Episodes":
+    labels, names = mc.offline.Options(**declarations(arguments)).label_columns, column_names(arguments)
+    with suggesting_columns(arguments):
+        return mc.read_log(arguments.log, numbers, labels=labels, continuing=arguments.continuing, **names)
+
+
+@contextmanager
+def suggesting_columns(arguments: argparse.Namespace) -> Iterator[None]:
+    """If a column is missing, show the command that would probably work."""
     from mclib.tables import MissingColumnsError
 
-    labels = mc.offline.Options(**declarations(arguments)).label_columns
     try:
-        return mc.read_log(
-            arguments.log, numbers, labels=labels, continuing=arguments.continuing, **column_names(arguments)
-        )
+        yield
     except MissingColumnsError as error:
         command = shlex.join(_mended(["mclib", *arguments.typed], error.missing, error.header))
-        raise InputError(
-            f"{error}\nSay which column holds what. Going by their names, try:\n  {command}"
-        ) from None
+        raise InputError(f"{error}\nSay which column holds what, as in:\n  {command}") from None
 
 
 def _mended(command: list[str], missing: list[str], header: list[str]) -> list[str]:

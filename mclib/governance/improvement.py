@@ -65,7 +65,10 @@ class Improvement:
     @property
     def reasons(self) -> list[str]:
         if not self.moved.any():
-            return ["In no state does the log show one action to be better than another that it tried."]
+            return [
+                "In no state does the log show one action to be better than another that it tried. Log more "
+                "exploration or, if each state is seldom met, group a numeric column with --bin."
+            ]
         return [f"{each.name}: {each.reason}" for each in self.decision.findings if each.status != "met"]
 
     @property

@@ -134,7 +134,7 @@ def read_results(
     monitor: Monitor | None = None,
     **names: Any,
 ) -> tuple[Floats, Floats]:
-    """Each episode's total of a column, and its period, from a table with a row for each step or each episode.
+    """Each episode's total of a column, and the period in which it ended. A row is a step, or a whole episode.
 
     The periods must be numbers or dates, because nothing else says which came first: rows may be in any order.
     A total that `monitor` would refuse is refused here, where its row is known. `names` are as for `read_log`.
@@ -142,25 +142,20 @@ def read_results(
     own, column, period = Columns(**names), column_name(column), column_name(period)
     table = read_table(source, [*own.episode, column, period], optional=[own.step], amounts=[column])
     episode, labels = own.labels(table, own.episode)
-    step = table.labels(own.step)[0] if own.step in table else 0
-    repeated = np.ones(len(episode), dtype=bool)
-    repeated[np.unique(step * np.int64(len(labels)) + episode, return_index=True)[1]] = False
-    if repeated.any():
-        cure = "Remove it, or number the rows in a column step."
-        raise table.error(repeated, f"this repeats an earlier row's episode. {cure}")
     try:
         when = table.times(period, own.date_format)
     except InputError as error:
         cure = "Or name, with --period, a column of numbers or of dates such as 2026-03-31."
         raise InputError(f"{error} {cure}") from None
-    if when.dtype.kind == "M":
-        when = np.unique(when, return_inverse=True)[1] + 1
-    periods = np.empty(len(labels))
-    periods[episode] = when
-    if (differs := periods[episode] != when).any():
-        raise table.error(
-            differs, f"this episode has more than one {period}. Give it the one in which it ended."
-        )
+    moment = np.unique(when, return_inverse=True)[1]
+    step = table.labels(own.step)[0] if own.step in table else moment
+    repeated = np.ones(len(episode), dtype=bool)
+    repeated[np.unique(step * np.int64(len(labels)) + episode, return_index=True)[1]] = False
+    if repeated.any():
+        cure = "Remove it, or number the rows in a column step."
+        raise table.error(repeated, f"this repeats an earlier row's episode. {cure}")
+    periods = np.full(len(labels), -np.inf)
+    np.maximum.at(periods, episode, moment + 1.0 if when.dtype.kind == "M" else when)
     totals = np.bincount(episode, table.numbers(column)).astype(float)
     if monitor and (beaten := monitor.beaten_by(totals)[episode]).any():
         raise table.error(

@@ -71,8 +71,9 @@ def test_results_are_totalled_by_episode():
     )
     totals, periods = read_results(frame, "short", "Month")
     assert dict(zip(periods, totals, strict=True)) == {1: 3, 2: 5}
-    with pytest.raises(mc.InputError, match="more than one month"):
-        read_results(frame.assign(Month=[1, 2, 3]), "short", "month")
+    own = frame.assign(Month=[1, 2, 3]).drop(columns="Step").rename(columns={"Episode": "Customer"})
+    totals, periods = read_results(own, "short", "month", episode="customer")
+    assert dict(zip(periods, totals, strict=True)) == {3: 3, 2: 5}
     for repeated in (frame.assign(Step=0), frame.drop(columns="Step")):
         with pytest.raises(mc.InputError, match="row 2: this repeats"):
             read_results(repeated, "short", "month")

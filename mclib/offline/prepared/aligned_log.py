@@ -46,7 +46,7 @@ class AlignedLog:
                 given,
                 f"The policy does not mention these logged states: "
                 f"{name_some([log.states[s] for s in np.flatnonzero(silent)])}. Add a row for each, spelt as "
-                f"in the log. Its states are {name_some(policy.states)}.",
+                f"in the log, or group a numeric column with --bin. Its states are {name_some(policy.states)}.",
             )
         _refuse_misspelt(log.actions, self.column, policy.actions)
         self.choice = self.table[self.row[pairs.state], self.column[pairs.action]]
