@@ -173,7 +173,7 @@ class Evaluation:
     def ess(self) -> float:
         """The effective sample size of the whole episodes' weights."""
         return importance.effective_sample_size(
-            importance.log_weights(self.steps.log, self.sides[0].aligned.policy)
+            importance.log_weights(self.steps.log, self.sides[0].aligned.on_log)
         )
 
     @cached_property

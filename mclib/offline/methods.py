@@ -69,7 +69,7 @@ class Methods:
         if isinstance(weights, Weights) and log.ended.all():  # the rest need whole returns
             for estimator in (importance.ordinary, importance.weighted, importance.per_decision):
                 found[estimator.__name__] = estimator(
-                    log, self.aligned.policy, gamma=self.steps.gamma, check=False
+                    log, self.aligned.on_log, gamma=self.steps.gamma, check=False
                 )
             if solvable:
                 found["doubly_robust"] = doubly_robust(weights, model)

@@ -27,9 +27,9 @@ class Column:
         return Column(codes, cast("pd.Index[Any]", cells))
 
     def take(self, rows: Bools | Ints | slice) -> "Column":
-        codes = self.codes[rows]
-        used = np.bincount(codes, minlength=len(self.cells)) > 0
-        return Column((used.cumsum() - 1).take(codes), self.cells[used])
+        codes, used = self.codes[rows], np.zeros(len(self.cells), dtype=bool)
+        used[codes] = True
+        return Column((used.cumsum(dtype=codes.dtype) - 1).take(codes), self.cells[used])
 
     @property
     def filled(self) -> "pd.Index[Any]":

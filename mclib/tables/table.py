@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -60,14 +60,11 @@ class Table:
             return rank[column.codes], labels
         if blank is None and column.blank.any():
             raise self.error(column.blank[column.codes], f"the {title} is empty. Fill it in on every row.")
-        tidy = [tidy_label(from_text(cell) if type(cell) is str else cell) for cell in column.filled.tolist()]
-        tidy = [blank if label == "" else label for label in tidy]
-        numbers = sorted(label for label in tidy if type(label) is not str)
-        texts = sorted(label for label in tidy if type(label) is str)
-        if all(text[-1].isdigit() for text in texts):
-            texts.sort(key=len)  # so that week-2 is before week-10
-        places = {label: place for place, label in enumerate(dict.fromkeys(numbers + texts))}
-        return np.array([places[label] for label in tidy])[column.codes], np.array(list(places), dtype=object)
+        tidy, untidy = column.filled.to_numpy(dtype=object, copy=True), ~_is_plain_text(column.filled)
+        tidy[untidy] = [tidy_label(from_text(cell) if type(cell) is str else cell) for cell in tidy[untidy]]
+        tidy[column.blank] = blank
+        rank, labels = _in_order(tidy)
+        return rank[column.codes], labels
 
     def _whole_numbers(self, column: Column) -> Ints | None:
         """The cells, if each is a whole number in its one plain spelling. They are much faster than text."""
@@ -211,6 +208,30 @@ def read_table(
 
 def column_name(title: str) -> str:
     return " ".join(title.split()).lower()
+
+
+def _is_plain_text(cells: "pd.Index[Any]") -> Bools:
+    """Which cells `tidy_label` would leave as they are. A million ids are passed in one call."""
+    if cells.inferred_type != "string":
+        return np.zeros(len(cells), dtype=bool)
+    is_value = cells.str.fullmatch(f"(?:{NUMBER.pattern}|true|false)", case=False)
+    return np.asarray(cells.str.fullmatch("[0-9A-Za-z][ -~]*[!-~]") & ~is_value, dtype=bool)
+
+
+def _in_order(labels: np.ndarray) -> tuple[Ints, np.ndarray]:
+    """Each label's rank, and the distinct ones. If all the texts end in a digit, week-2 is before week-10."""
+    import pandas as pd
+
+    is_text, rank = np.array([type(label) is str for label in labels]), np.empty(len(labels), dtype=np.intp)
+    numbers, rank[~is_text] = np.unique(labels[~is_text], return_inverse=True)
+    place, texts = pd.Index(labels[is_text], dtype="string[pyarrow]").factorize(sort=True)
+    order = (
+        np.argsort(texts.str.len(), kind="stable")
+        if texts.str[-1:].str.isdigit().all()
+        else np.arange(len(texts))
+    )
+    rank[is_text] = len(numbers) + np.argsort(order)[place]
+    return rank, np.append(numbers, texts[order].to_numpy(dtype=object))
 
 
 def _ends_with_totals(table: Table, required: Sequence[str]) -> bool:

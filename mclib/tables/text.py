@@ -33,11 +33,12 @@ def split_columns(name: str, text: str, separator: str, width: int, skipped: int
     if re.match(f'[^\n]*{re.escape(separator)} +"', text):  # Arrow sees a quote only where a cell starts
         text = re.sub('("[^"]*")| +(?=")', lambda found: found[1] or "", text)
     types = dict.fromkeys(map(str, range(width)), pa.dictionary(pa.int32(), pa.string()))
+    # An open quote swallows the rest of the file, and with it this last row.
+    last_row = ("" if text.endswith("\n") else "\n") + END_OF_FILE + separator * (width - 1)
     unclosed = InputError(f"{name} has a quote that is left open. Find it, and close every quote.")
     try:
         table = pyarrow.csv.read_csv(
-            # An open quote swallows the rest of the file, and with it this last row.
-            pa.py_buffer(f"{text}\n{END_OF_FILE}{separator * (width - 1)}\n".encode()),
+            pa.py_buffer((text + last_row).encode()),
             pyarrow.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=2**23),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,

@@ -27,7 +27,7 @@ class Weights:
     def __init__(self, aligned: AlignedLog) -> None:
         self.aligned, self.steps, steps = aligned, aligned.steps, aligned.steps
         self.log_stand_in = np.append(0, np.log(steps.stand_in[:-1]).cumsum())[steps.time]
-        self.log_weight = importance.log_weights_so_far(steps.log, aligned.policy) + self.log_stand_in
+        self.log_weight = importance.log_weights_so_far(steps.log, aligned.on_log) + self.log_stand_in
         self.discount = steps.gamma ** np.arange(steps.horizon, dtype=float)
         self.early = np.flatnonzero((steps.lengths < steps.horizon) & ~steps.truncated)
 

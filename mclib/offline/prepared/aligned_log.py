@@ -53,6 +53,11 @@ class AlignedLog:
         self.ratio = self.choice[pairs.of_step] / steps.propensity
 
     @cached_property
+    def on_log(self) -> Policy:
+        """The policy with the log's own states, in their order, so that no label is looked up again."""
+        return Policy(self.steps.log.states, self.policy.actions, self.table[self.row, :-1])
+
+    @cached_property
     def missing(self) -> Floats:
         """In each state, the target's probability of the actions that were never logged there."""
         return np.maximum(1 - self.steps.pairs.by_state(self.choice), 0).round(5)
@@ -66,7 +71,7 @@ class AlignedLog:
     def uncovered(self) -> list[tuple[Label, Label]]:
         """The target's pairs that the logging policy evidently never takes, as importance sampling judges that."""
         log, pairs = self.steps.log, self.steps.pairs
-        found = uncovered(log, self.policy) if self.missing[pairs.state].any() else []
+        found = uncovered(log, self.on_log) if self.missing[pairs.state].any() else []
         if self.steps.estimated_propensities:
             # Counts sum to 1 in any state, so only many visits show that an action was left out on purpose.
             rarest = pairs.propensity[pairs.count >= 10].min(initial=0.2)

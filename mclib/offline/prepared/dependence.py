@@ -58,6 +58,8 @@ def copies(log: Episodes) -> Ints | None:
         np.maximum(root[k] - 1.5, 0) ** 2 > np.sqrt(1 + 1 / k) * (root[k - 1] + 1.5) * (root[k + 1] + 1.5)
     ).any():
         return kind
+    if log.lengths.max() <= 2:  # no episode of two steps is that intricate
+        return None
     chance = log_chance(log, steps, copies=np.repeat(times[kind], log.lengths))
     copied = (times[kind] > 1) & (chance + 2 * np.log(len(log)) < np.log(COINCIDENCE))
     if not copied.any():
