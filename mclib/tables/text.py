@@ -61,7 +61,9 @@ def split_columns(name: str, text: str, separator: str, width: int, skipped: int
     places = np.append(np.delete(np.arange(len(table) + len(rows)), list(rows)), list(rows))
     order = np.argsort(places, kind="stable")[skipped:-1]
     table = pa.concat_tables([table, pa.Table.from_pylist(evened, table.schema)])
-    arrays = (column.combine_chunks() for column in table.columns)
+    arrays = [column.combine_chunks() for column in table.columns]
+    del table
+    pa.default_memory_pool().release_unused()  # Arrow would keep it, and NumPy could not use it
     return [
         Column(each.indices.to_numpy(), pd.Index(pd.arrays.ArrowExtensionArray(each.dictionary))).take(order)
         for each in arrays

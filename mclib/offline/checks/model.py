@@ -19,26 +19,31 @@ def checked_model(aligned: AlignedLog, by_weighting: IntervalEstimate | None) ->
 
     If importance sampling gave a sound estimate, the model has to agree with it.
     """
-    steps, tried = aligned.steps, []
+    first = None
     for structure in structures(aligned):
         model = Model(aligned, structure)
-        checks = [_check_data(model)]
-        if model.too_large or steps.horizon == 1:
-            tried.append((model, checks))
-            break
-        surprises = markov.surprises(model)
-        checks.append(markov.check_memory(model, surprises))
-        if not steps.options.continuing:  # where a change with time is drift, and a cycle shows as memory
-            checks.append(markov.check_time(model, surprises))
-        pooled_too_much = not checks[-1].passed
-        if by_weighting:
-            checks.append(_check_agreement(model.estimate - by_weighting))
+        checks, pooled_too_much = _check(model, by_weighting)
         if all(check.passed for check in checks):
             return model, checks
-        tried.append((model, checks))
+        first = first or (model, checks)
         if not pooled_too_much:  # a later structure pools less, which mends nothing else
             break
-    return tried[0]
+    assert first
+    return first
+
+
+def _check(model: Model, by_weighting: IntervalEstimate | None) -> tuple[list[Check], bool]:
+    checks = [_check_data(model)]
+    if model.too_large or model.steps.horizon == 1:
+        return checks, False
+    surprises = markov.surprises(model)
+    checks.append(markov.check_memory(model, surprises))
+    if not model.steps.options.continuing:  # where a change with time is drift, and a cycle shows as memory
+        checks.append(markov.check_time(model, surprises))
+    pooled_too_much = not checks[-1].passed
+    if by_weighting:
+        checks.append(_check_agreement(model.estimate - by_weighting))
+    return checks, pooled_too_much
 
 
 def _check_data(model: Model) -> Check:

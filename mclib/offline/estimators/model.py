@@ -282,7 +282,7 @@ class Model:
             undiscounted = AlignedLog(Steps(log, 1.0, Options()), self.aligned.policy)
             return Model(undiscounted, self.structure).resample(episodes, generator)
         self.require_ending()
-        order = np.argsort(pairs.of_step, kind="stable")
+        order = np.argsort(pairs.of_step.astype(np.min_scalar_type(len(pairs))), kind="stable")
         steps = Categorical(pairs.of_step[order], self.move_weight[order], len(pairs), episodes)
         choices = [Categorical(pairs.state, choice, self.end, episodes) for choice in self.choice]
         live, state = np.arange(episodes), self.structure.state[generator.choice(self.steps.first, episodes)]

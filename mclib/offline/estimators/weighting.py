@@ -26,8 +26,10 @@ class Weights:
 
     def __init__(self, aligned: AlignedLog) -> None:
         self.aligned, self.steps, steps = aligned, aligned.steps, aligned.steps
-        self.log_stand_in = np.append(0, np.log(steps.stand_in[:-1]).cumsum())[steps.time]
-        self.log_weight = importance.log_weights_so_far(steps.log, aligned.on_log) + self.log_stand_in
+        self.log_stand_in = np.append(0, np.log(steps.stand_in[:-1]).cumsum())
+        self.log_weight = (
+            importance.log_weights_so_far(steps.log, aligned.on_log) + self.log_stand_in[steps.time]
+        )
         self.discount = steps.gamma ** np.arange(steps.horizon, dtype=float)
         self.early = np.flatnonzero((steps.lengths < steps.horizon) & ~steps.truncated)
 
@@ -39,10 +41,11 @@ class Weights:
         top = np.maximum(top, np.maximum.accumulate(top_ended)[:-1])
         self.defined = np.isfinite(top)
         self.top = np.where(self.defined, top, 0)
-        self.weight = np.exp(self.log_weight - self.top[steps.time])
-        self.total = steps.by_time(self.weight) + self._ended(final, self.top)
-        squares = steps.by_time(self.weight**2) + self._ended(2 * final, 2 * self.top)
+        weight = np.exp(self.log_weight - self.top[steps.time])
+        self.total = steps.by_time(weight) + self._ended(final, self.top)
+        squares = steps.by_time(weight**2) + self._ended(2 * final, 2 * self.top)
         self.effective = self.total**2 / np.where(self.defined, squares, 1)
+        self.leverage = weight * (self.discount / np.where(self.defined, self.total, 1))[steps.time]
 
     def _ended(self, log_terms: Floats, log_unit: Floats | float) -> Floats | float:
         """At each time, the sum of a term over the episodes that have ended."""
@@ -56,7 +59,9 @@ class Weights:
     def expected_effective(self) -> Floats:
         """At each time, n / E[W^2], with each logged step's ratio replaced by what the two policies imply."""
         steps, growth = self.steps, _log_growth(self.aligned)
-        so_far = np.minimum(steps.sum_before(growth) + growth + 2 * self.log_stand_in, LARGEST_LOG)
+        so_far = np.minimum(
+            steps.sum_before(growth) + growth + 2 * self.log_stand_in[steps.time], LARGEST_LOG
+        )
         moment = steps.by_time(np.exp(so_far)) + self._ended(so_far[steps.last], 0.0)
         return len(steps.log) ** 2 / moment
 
@@ -74,10 +79,6 @@ class Weights:
             )
         sound = (effective >= FEWEST_EFFECTIVE - 1e-9) & (abs(mean - 1) <= tolerance)
         return int(np.append(sound, False).argmin())
-
-    @cached_property
-    def leverage(self) -> Floats:
-        return self.weight * (self.discount / np.where(self.defined, self.total, 1))[self.steps.time]
 
     @cached_property
     def arrival(self) -> Floats:
