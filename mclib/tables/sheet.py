@@ -80,6 +80,8 @@ def read_sheet(path: str | os.PathLike[str], likeness: Likeness) -> Sheet:
         raise InputError(f"{name}: there is no such file. Check the name and the folder.")
     with _reading(name), get_handle(Path(name).absolute(), "rb", compression="infer", is_text=False) as file:
         data = file.handle.read(MOST_BYTES + 1)
+    if not data:
+        raise _empty(name)
     if len(data) > MOST_BYTES:
         raise InputError(f"{name} holds more than {MOST_BYTES >> 20} MB. Export fewer columns or rows.")
     for suffix in suffixes:

@@ -38,7 +38,7 @@ def tidy_label(cell: Any) -> Label:
 
 def parse_number(text: str, mark: str) -> float:
     """Read 0,25, 25%, $1,200.50 or (3.5), as a spreadsheet displays them; NaN for anything else."""
-    text = re.sub(r"[$€£¥]", "", text).strip().replace("−", "-")
+    text = re.sub(r"[$€£¥]", "", unicodedata.normalize("NFKC", text)).strip().replace("−", "-")
     if text.lower() in ("true", "false"):
         return float(text.lower() == "true")
     if text.startswith("(") and text.endswith(")"):

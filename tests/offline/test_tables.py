@@ -38,6 +38,7 @@ SAVED_AS = {
     "decimal commas": GERMAN,
     "thousands": CLEAN.replace("1200.5", '"$1,200.50"').replace("-2", "(2)"),
     "German thousands": GERMAN.replace("1200,5", "1.200,5 €"),
+    "wide digits": CLEAN.replace("-2", "－２"),
     "trailing minus": CLEAN.replace("-2", "2-"),
     "split accents": CLEAN.replace("ö", "o\u0308", 1),
     "percentages": CLEAN.replace("0.25", "25%"),
