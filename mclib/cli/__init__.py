@@ -18,10 +18,11 @@ from mclib.core.errors import InputError
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="mclib", description="The companion to The Monte Carlo Book.")
     parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for module in (learner, instructor, analyst, governance):
         module.add_commands(commands)
     parser.set_defaults(typed=list(sys.argv[1:] if argv is None else argv), status_if_interrupted=130)
+    parser.set_defaults(run=lambda _: parser.print_help())
     arguments = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console may lack the letters of a name or a label

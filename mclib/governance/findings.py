@@ -81,13 +81,14 @@ class Criterion:
         if other != interval:
             ranges += f"; {shown[2]} to {shown[3]} if {'not assumed ' if other is cautious else ''}Markov"
         reason = f"{value} ({ranges}); needs {self.needs} {threshold:zg}."
-        middle = (worst + best) / 2
-        promising = self._clears(measure.value) and self._clears(middle) and middle != threshold
+        promising = (
+            self._clears((worst + best) / 2) and self._clears(measure.value) and measure.value != threshold
+        )
         if status == "unknown" and promising and measure.more_data_helps:
             size, unit = (
                 (len(steps.time), "steps") if steps.options.continuing else (len(steps.log), "episodes")
             )
-            enough = 2 * size * ((middle - worst) / (middle - threshold)) ** 2
+            enough = 2 * size * ((best - worst) / 2 / (measure.value - threshold)) ** 2
             reason += f" If that estimate is right, about {float(f'{enough:.1g}'):,.0f} {unit} may show it."
         strength = strength_to_overturn(interval, threshold, measure.hidden_bias)
         return Finding(

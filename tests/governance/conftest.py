@@ -1,3 +1,4 @@
+import shutil
 from types import SimpleNamespace
 
 import numpy as np
@@ -47,3 +48,19 @@ def offers():
         return gate(held_out, new, old, Requirements(**terms), chosen_on=None, candidates_tried=tried)
 
     return SimpleNamespace(log=log, new=new, old=old, decide=decide)
+
+
+@pytest.fixture(scope="session")
+def saved_offers(offers, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("offers")
+    mc.offline.write_log(offers.log(), folder / "log.csv")
+    mc.offline.write_log(offers.log(small_gain=-1, rng=1), folder / "other.csv")
+    mc.offline.write_policy(offers.new, folder / "new.csv")
+    mc.offline.write_policy(offers.old, folder / "old.csv")
+    return folder
+
+
+@pytest.fixture
+def files(saved_offers, tmp_path, monkeypatch):
+    """Work in a folder that holds two logs of offers and the two policies."""
+    monkeypatch.chdir(shutil.copytree(saved_offers, tmp_path / "work"))

@@ -12,14 +12,7 @@ GUIDE = (Path(__file__).parents[2] / "book/guide/deployment.md").read_text(encod
 SIGNED = "--name Offer --owner Sales"
 GATE = f"gate log.csv --candidate new.csv --baseline old.csv --candidates-tried 2 {SIGNED}"
 
-
-@pytest.fixture(autouse=True)
-def files(offers, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    offline.write_log(offers.log(), "log.csv")
-    offline.write_log(offers.log(small_gain=-1, rng=1), "other.csv")
-    offline.write_policy(offers.new, "new.csv")
-    offline.write_policy(offers.old, "old.csv")
+pytestmark = pytest.mark.usefixtures("files")
 
 
 def run(command):

@@ -1,13 +1,11 @@
 """Status 1 means rejected, so a command that could not finish must not end with it, nor harm the audit log."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from mclib import offline
 from mclib.cli import main
 from mclib.governance import AuditLog
 
@@ -16,11 +14,7 @@ COMMAND = [*GATE.split(), "--name", "Offer", "--owner", "Sales"]
 
 
 @pytest.fixture
-def before(offers, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    offline.write_log(offers.log(), "log.csv")
-    offline.write_policy(offers.new, "new.csv")
-    offline.write_policy(offers.old, "old.csv")
+def before(files):
     assert main(COMMAND) == 0
     return Path("audit.jsonl").read_bytes()
 
@@ -45,15 +39,13 @@ def test_a_full_disk(before):
 
 
 @pytest.mark.parametrize(("error", "message"), [(KeyboardInterrupt, "interrupted"), (MemoryError, "memory")])
-@pytest.mark.parametrize("during", ["reading", "recording"])
+@pytest.mark.parametrize("during", ["pyarrow.csv.read_csv", "os.fsync"])
 def test_an_interrupt_or_a_lack_of_memory(before, monkeypatch, capsys, error, message, during):
     def fail(*_, **__):
         raise error
 
     with monkeypatch.context() as patch:
-        patch.setattr("pyarrow.csv.read_csv", fail) if during == "reading" else patch.setattr(
-            os, "fsync", fail
-        )
+        patch.setattr(during, fail)
         assert main(COMMAND) == 2
     assert message in capsys.readouterr().err
     assert_whole(before)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -93,6 +95,20 @@ def test_groups_are_guarded_unless_that_is_waived(offers):
     assert offers.decide(log, harm={"reward": 2}).verdict == "approve"
     waived = offers.decide(log, harm={})
     assert waived.verdict == "approve" and "No subgroup was checked." in waived.caveats
+
+
+def test_the_episodes_asked_for_follow_from_the_estimate_and_the_width(retail):
+    decision = gate(
+        retail.held_out,
+        retail.even,
+        retail.history,
+        Requirements(improvement=40, harm={}),
+        chosen_on=None,
+        candidates_tried=1,
+    )
+    assert decision.findings[0].status == "unknown"
+    asked = re.search(r"about ([\d,]+) episodes", decision.findings[0].reason)[1]
+    assert 600 < int(asked.replace(",", "")) < 10_000
 
 
 def test_finding_no_harm_in_a_group_is_not_enough(offers):

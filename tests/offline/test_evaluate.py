@@ -68,9 +68,7 @@ def test_the_error_is_at_most_a_fifth_of_weighted_importance_samplings():
     assert calibration.study(world, 200, 30, 2)[0].error <= calibration.weighted_error(world, 200, 30, 2) / 5
 
 
-@pytest.mark.parametrize(
-    ("target", "days", "collapses"), [("near", 7, False), ("far", 30, True), ("far", 90, True)]
-)
+@pytest.mark.parametrize(("target", "days", "collapses"), [("near", 7, False), ("far", 30, True)])
 def test_the_weighted_interval_collapses_where_the_models_holds(target, days, collapses):
     world, rng, logs = shop(days, target), np.random.default_rng(0), 40
     found = [

@@ -49,7 +49,7 @@ class Structure:
             ending = f"every episode lasts {len(self.carry_on):,} steps"
         else:
             ending = "an episode's length does not depend on the actions"
-        return f"In it, what follows an action depends only on {self.description}, and {ending}."
+        return f"It predicts what follows an action from {self.description}, and takes it that {ending}."
 
 
 def structures(aligned: AlignedLog) -> Iterator[Structure]:

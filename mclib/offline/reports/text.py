@@ -43,9 +43,11 @@ def why(result: "Evaluation") -> str:
     rival = "Importance sampling agrees, less precisely." if both else "Importance sampling failed its check."
     if result.steps.horizon == 1:
         return f"The averages for each state and action passed their checks. {rival}"
-    if result.options.continuing:
-        return f"A model of what follows each state and action passed its checks. {rival}"
-    return f"A model passed its checks. {result.sides[0].model.structure} {rival}"
+    structure = "" if result.options.continuing else f" {result.sides[0].model.structure}"
+    allowance = (
+        "" if result.options.assume_markov else " The interval allows for slow effects that it misses."
+    )
+    return f"A fitted model (the direct method) passed its checks.{structure}{allowance} {rival}"
 
 
 def assumptions(result: "Evaluation") -> list[str]:

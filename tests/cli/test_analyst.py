@@ -66,6 +66,10 @@ def test_a_label_that_the_console_cannot_show_is_no_error(monkeypatch):
     assert b"(0, '?')" in console.buffer.getvalue()
 
 
+def test_the_bare_command_lists_the_others(capsys):
+    assert main([]) == 0 and "evaluate" in capsys.readouterr().out
+
+
 def test_sample_keeps_a_file_that_is_there():
     Path("shop-log.csv").write_text("mine")
     main(["sample"])

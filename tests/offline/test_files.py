@@ -120,6 +120,17 @@ def test_a_policy_is_a_table_or_a_function_of_the_same_columns(tmp_path):
         mc.read_policy(unbinned, **NAMES, bins={"stock": 6})
 
 
+def test_any_column_may_hold_the_groups():
+    assert read(range(3), group="shop").columns["group"].tolist() == ["North"] * 3
+
+
+def test_ids_come_in_the_order_in_which_they_count():
+    ids = ["week-10", " week-9", "week-9", 3, "TRUE1"]
+    frame = pd.DataFrame({"episode": ids, "step": [0, 0, 1, 0, 0], "state": 0, "action": 0, "reward": 0})
+    for table in (frame, frame.astype(str)):
+        assert offline.episode_labels(mc.read_log(table)).tolist() == [3, "TRUE1", "week-9", "week-10"]
+
+
 def test_one_long_history_needs_no_episode_column():
     frame = export(range(100, 105)).drop(columns="Shop")
     log = mc.read_log(frame, continuing=True, **NAMES | {"episode": "episode"})
