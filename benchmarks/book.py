@@ -78,7 +78,9 @@ def measure() -> list[Row]:
         rows.append(limited(f"`{path.stem}`: the whole notebook", seconds, 20))
         if control:
             rows.append(limited(f"`{path.stem}`: the slowest move of a control", slowest, 0.3))
-    checks = {path.stem: command("-m", "mclib", "check", path) for path in ROOT.glob("solutions/*.ipynb")}
+    checks = {
+        path.stem: command("-m", "mclib", "check", path, repeats=1) for path in ROOT.glob("solutions/*.ipynb")
+    }
     slowest_check = max(checks, key=checks.__getitem__)
     rows.append(limited(f"The slowest self-check (`{slowest_check}`)", checks[slowest_check], 1))
     return [*rows, limited("The cold build of the book", cold_build(), 180)]

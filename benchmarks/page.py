@@ -29,10 +29,9 @@ cell is its last, run first, because that also runs every cell above it.
 The first Run is of chapter 1's first cell. It takes turns with a first check on a copy of the site that has Python's
 library, NumPy and mclib as source and not as bytecode. Each is the median of three.
 
-Each lab is played up to its heaviest settings, once its Python has started. A control's time is that of Python and of
-the drawing together. A frame's is that of the slower of the two, since they work side by side, and is the mean over
-the slowest animation: 33 ms would be 30 frames a second. The time in brackets is Python's alone, outside the browser,
-as in a notebook.
+Each lab is played up to its heaviest settings, once its Python has started, and is timed on the clock: from a control
+to the picture that answers it, and over the frames of its slowest animation. A lab draws at most 36 frames a second. In
+brackets are the times of its Python alone, outside the browser, as in a notebook.
 """
 
 
@@ -126,11 +125,13 @@ def worst(work: str, measured: dict[str, float], unit: str, target: float | None
 
 def lab_row(page: Page) -> Row:
     name = str(page.locator("[data-lab]").get_attribute("data-lab"))
-    control, frame = playing.slowest(playing.in_the_page(page, partial(playing.thread_seconds, renderers())))
+    control, frame = playing.slowest(playing.in_the_page(page))
     native_control, native_frame = playing.slowest(playing.natively(name))
-    measured = f"The slowest control {control:.0f} ms ({native_control:.0f})"
-    measured += f"; a frame {frame:.0f} ms ({native_frame:.0f})" if frame else ""
-    return Row(f"`mc.labs.{name}`", measured, "100 ms, and 33 ms a frame", control < 100 and frame < 33.3)
+    measured = f"The slowest control {control:.0f} ms ({native_control:.0f} ms)"
+    measured += f"; {1e3 / frame:.0f} frames a second ({native_frame:.0f} ms each)" if frame else ""
+    return Row(
+        f"`mc.labs.{name}`", measured, "100 ms, and 30 frames a second", control < 100 and frame < 33.3
+    )
 
 
 def measure() -> list[Row]:
