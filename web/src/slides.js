@@ -56,7 +56,11 @@ export function presentSlides(chapter) {
     "nav",
     { className: "mc-slide-bar", ariaLabel: "Slides" },
     element("a", { href: location.pathname }, "Back to the chapter"),
-    button("Full screen", () => document.documentElement.requestFullscreen(), "mc-small-button"),
+    button(
+      "Full screen",
+      () => document.documentElement.requestFullscreen(),
+      "mc-small-button mc-full-screen",
+    ),
     button("Previous", () => show(at - 1), "mc-small-button"),
     counter,
     button("Next", () => show(at + 1), "mc-small-button"),

@@ -86,9 +86,7 @@ def offer_downloads(app: Sphinx, page: str, template: str, context: dict, doctre
     if is_notebook(app.env, page):
         context["downloads"] = [("This chapter as a notebook", f"notebooks/{page}.ipynb")]
         if app.config.mc_solutions:
-            context["downloads"].append(
-                ("The Python package that it needs (for pip, if you are offline)", f"notebooks/{WHEEL}")
-            )
+            context["downloads"].append(("The package that it needs, for pip", f"notebooks/{WHEEL}"))
 
 
 def setup(app: Sphinx) -> None:
