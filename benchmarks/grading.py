@@ -27,6 +27,7 @@ from mccourse.notebook.generation import exercise_notebook
 from mccourse.questions.agents import Agent
 from mccourse.runner.execution import Code, Job
 from mccourse.runner.local import run_here
+from mccourse.runner.wasm import runtime
 from mclib.course import CHAPTERS, Function, Question, chapter
 
 TITLE = "Grading a class"
@@ -35,11 +36,11 @@ Each simulated student hands in one file through Canvas. An answer is right with
 mistake with 0.25, and otherwise blank; no two notebooks are the same, and none loops for ever. Our figures are
 for the whole command with isolation on, from the zip to the marks, the feedback pages and the report.
 
-The comparison takes each chapter in turn, in one run. Ours is a notebook's share of a class of 40, or with
-agents of 15, the command's start included. nbgrader 0.9.6 runs `autograde` alone, without isolation or feedback, and
-its start is left out: its figure is what four more students add to one. It gets the same answers and as many test
-inputs. Where a judge decides our mark, as for an agent, its test makes the calls once and judges nothing. An agent's
-own learning takes the same time under any grader, so the rows are given with and without those exercises.
+The comparison takes each chapter in turn, in one run. Ours is a notebook's share of a class of 40, or in WebAssembly
+of 6, the command's start included. nbgrader 0.9.6 runs `autograde` alone, without isolation or feedback, and its start
+is left out: its figure is what three more students add to one. It gets the same answers and as many test inputs.
+Where a judge decides our mark, as for an agent, its test makes one run and judges nothing. An agent's own learning
+takes the same time under any grader, so the native runner's rows are given with and without those exercises.
 
 Every time is the processor time of all the processes together, which two cores halve on the clock. Memory is the
 peak over all of the command's processes.
@@ -195,7 +196,7 @@ def _nbgrader_notebook(sheet: Sheet, answers: dict[str, str]) -> str:
     )
 
 
-def _nbgrader(course: Path, sheet: Sheet, more: int = 4) -> float:
+def _nbgrader(course: Path, sheet: Sheet, more: int = 3) -> float:
     """Processor seconds for each further student."""
     python = python_for("nbgrader", "nbgrader==0.9.6", "numpy", "scipy")
     notebooks = {"source/hw": {question.id: question.solution_source for question in sheet.questions}}
@@ -204,6 +205,7 @@ def _nbgrader(course: Path, sheet: Sheet, more: int = 4) -> float:
         (course / folder).mkdir(parents=True)
         (course / folder / "hw.ipynb").write_text(_nbgrader_notebook(sheet, answers))
     settings = {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": str(ROOT)}
+    settings["PYTHONDONTWRITEBYTECODE"] = ""  # or each of its kernels would compile every module anew
 
     def nbgrader(*arguments: str) -> float:
         command, environment = [python, "-m", "nbgrader", *arguments], os.environ | settings
@@ -219,66 +221,68 @@ def _nbgrader(course: Path, sheet: Sheet, more: int = 4) -> float:
     return (nbgrader("autograde", "hw", "--force") - one) / more
 
 
-def _side_by_side(folder: Path, sheet: Sheet, students: int) -> tuple[float, float]:
-    """Our processor seconds for a notebook, and nbgrader's."""
-    name = f"{sheet.name}-{len(sheet.questions)}"
-    ours, _ = _grade(write_class(folder / f"{name}.zip", students, [sheet]), "--jobs", "1")
-    return ours / students, _nbgrader(folder / f"{name}-course", sheet)
+def _ours(folder: Path, sheet: Sheet, students: int, runner: str) -> tuple[float, float]:
+    """Processor seconds for a notebook, and peak megabytes."""
+    bulk = write_class(folder / f"{sheet.name}-{len(sheet.questions)}-{runner}.zip", students, [sheet])
+    seconds, memory = _grade(bulk, "--jobs", "1", "--runner", runner)
+    return seconds / students, memory
 
 
 def _without_agents(sheet: Sheet) -> Sheet:
     return replace(sheet, questions=[each for each in sheet.questions if not isinstance(each, Agent)])
 
 
+def _compared(work: str, ours: list[float], theirs: list[float], target: float, why: str = "") -> Row:
+    ratios, ratio = np.divide(theirs, ours), sum(theirs) / sum(ours)
+    measured = (
+        f"{np.mean(ours):.2f} s; nbgrader {np.mean(theirs):.2f} s: {ratio:.1f} times "
+        f"(by chapter, {min(ratios):.1f} to {max(ratios):.1f})"
+    )
+    return Row(f"An average chapter, {work}", measured, f"{target} times", ratio >= target, why)
+
+
 def compare(folder: Path) -> list[Row]:
-    whole, without_agents = {}, {}
+    runtime.installed()
+    times, memory = [], []
     for sheet in map(sheet_for, CHAPTERS):
-        others = _without_agents(sheet)
-        without_agents[sheet.name] = whole[sheet.name] = _side_by_side(folder, others, 40)
-        if others != sheet:
-            whole[sheet.name] = _side_by_side(folder, sheet, 15)
-        print(sheet.name, without_agents[sheet.name], whole[sheet.name], file=sys.stderr)
-    rows = []
-    for work, seconds in {"without the agents": without_agents, "with every exercise": whole}.items():
-        ours, theirs = np.mean(list(seconds.values()), axis=0)
-        ratios = [pair[1] / pair[0] for pair in seconds.values()]
-        measured = (
-            f"{ours:.2f} s; nbgrader {theirs:.2f} s: {theirs / ours:.1f} times "
-            f"(by chapter, {min(ratios):.1f} to {max(ratios):.1f})"
-        )
-        why = "Most of the time is the students' agents learning, and a wrong one is given four tries."
-        rows.append(
-            Row(
-                f"An average chapter, {work}",
-                measured,
-                "10 times",
-                theirs / ours >= 10,
-                why * (seconds is whole),
-            )
-        )
-    return rows
+        native, theirs = [_ours(folder, sheet, 40, "native")[0]], [_nbgrader(folder / sheet.name, sheet)]
+        if (others := _without_agents(sheet)) != sheet:
+            native.append(_ours(folder, others, 40, "native")[0])
+            theirs.append(_nbgrader(folder / f"{sheet.name}-fewer", others))
+        wasm, megabytes = _ours(folder, sheet, 6, "wasm")
+        times.append([native[0], native[-1], wasm, theirs[0], theirs[-1]])
+        memory.append(megabytes)
+        print(sheet.name, np.round(times[-1], 2), file=sys.stderr)
+    native_all, native_fewer, wasm_all, theirs_all, theirs_fewer = np.transpose(times).tolist()
+    agents = "Most of the time is the students' agents learning, and one that narrowly fails is run again."
+    return [
+        _compared("without the agents", native_fewer, theirs_fewer, 10),
+        _compared("with every exercise", native_all, theirs_all, 10, agents),
+        _compared("with every exercise, in WebAssembly", wasm_all, theirs_all, 1),
+        Row("Memory in WebAssembly, with one job", f"{max(memory):.0f} MB", "under 1 GB", max(memory) < 1000),
+    ]
 
 
-def measure(students: int = 300) -> list[Row]:
+def measure(students: int = 120) -> list[Row]:
     first, every = sheet_for(CHAPTERS[0]), [_without_agents(sheet_for(each)) for each in CHAPTERS[:6]]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         compared = compare(folder)
         whole, _ = _grade(write_class(folder / "whole.zip", students, every))
         again, _ = _grade(folder / "whole.zip")
-        small, small_memory = _grade(write_class(folder / "small.zip", students, [first]))
-        large, large_memory = _grade(write_class(folder / "large.zip", 10 * students, [first]))
+        small, small_memory = _grade(write_class(folder / "small.zip", 100, [first]))
+        large, large_memory = _grade(write_class(folder / "large.zip", 1000, [first]))
     return [
         *compared,
         Row(
             f"{students} students, chapters 1 to 6, without the agents",
             f"{whole:.0f} s",
-            "under 300 s",
-            whole < 300,
+            "a second a student",
+            whole < students,
         ),
         Row("The same again, with nothing changed", f"{again:.0f} s"),
         Row(
-            f"Chapter 1: {students:,} students, then {10 * students:,}",
+            "Chapter 1: 100 students, then 1,000",
             f"{small:.1f} s, then {large:.0f} s: {large / small:.1f} times",
             "at most 10 times",
             large / small <= 10,

@@ -12,7 +12,7 @@ import numpy as np
 
 import mclib as mc
 from mclib.core import svg
-from mclib.course import Finding
+from mclib.course import Code, Finding
 
 # The learner writes the method, so neither the library's methods nor its exact answers may do the work.
 LIBRARY = [
@@ -26,7 +26,8 @@ LIBRARY = [
 BUDGET = """\
 The world has `reset(rng)`, `step(state, action, rng)` and `actions_at(state)`, as in the chapter, and counts down
 `world.steps_left`. Start episodes for as long as that is above 0: the last one may finish."""
-CURVE_POINTS = 30
+STICK_ON_20 = 'lambda state: {"stick" if state[0] >= 20 else "hit": 1.0}'
+CURVE_POINTS = 15
 LATE_STEPS = 6_000
 PANEL = 320
 
@@ -112,6 +113,11 @@ def watch(agent, world, steps, seed, *given):
     except TimeoutError:
         report = {}
     return report | watched.record()
+
+
+def practice(world, steps, *given):
+    """The example on which an assessed paper's check runs an agent. `world` is an expression."""
+    return [(Code(f"Budget({world}, {steps})"), *given, Code("np.random.default_rng(0)"))]
 
 
 def any_seed(rng):

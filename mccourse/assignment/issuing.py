@@ -13,7 +13,7 @@ from mccourse.assignment.handout import notebook_text, signed, write_handout
 from mccourse.assignment.private import KEY, PRIVATE, Assignment, files_of, load_assignment
 from mccourse.assignment.public import assessed_view, practice_view, wording
 from mccourse.assignment.roster import read_roster
-from mccourse.assignment.spec import parse_spec, suggestion
+from mccourse.assignment.spec import Spec, parse_spec, suggestion
 from mccourse.assignment.stamp import stamp_text
 from mccourse.assignment.vetting import flaws
 from mccourse.notebook.editions import Sheet
@@ -34,7 +34,7 @@ Run the cell below first. Then, for each question, put your answer in its cell, 
 it. Keep each answer's name as it is, since that is how it is found. You may add cells of your own anywhere."""
 _ASSESSED = """\
 **It is assessed, so the numbers, the claims and their order are your own.** The checks confirm that an answer is \
-well formed, and that code passes the example shown. They do not say whether it is right. \
+well formed, and they try code on one example. They do not say whether it is right. \
 Marks and feedback come after grading."""
 _HAND_IN = """\
 ## Hand it in
@@ -54,8 +54,7 @@ def assign(file: Path, roster: Path, out: Path, *, printed: bool = False) -> Iss
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give a folder for --out.")
     source = _source(file, out)
-    text = source.read_text("utf-8-sig", errors="replace")
-    spec = parse_spec(text, str(source))
+    text, spec = _read(source)
     includes = [source.parent / each for each in spec.include]
     assignment = Assignment(text, str(source), includes, read_roster(roster), secrets.token_hex(32))
     if (out / PRIVATE / KEY).exists():
@@ -94,7 +93,13 @@ def _source(file: Path, out: Path) -> Path:
             f"There is no file {file}.{suggestion(str(file), ready)} "
             f"Give an assignment file, or a ready one: {', '.join(ready)}."
         )
-    return out / EDITABLE if (out / EDITABLE).is_file() else ready[str(file)]
+    original, copy = ready[str(file)], out / EDITABLE
+    return copy if copy.is_file() and _read(copy)[1].name == _read(original)[1].name else original
+
+
+def _read(file: Path) -> tuple[str, Spec]:
+    text = file.read_text("utf-8-sig", errors="replace")
+    return text, parse_spec(text, str(file))
 
 
 def _check(assignment: Assignment, papers: list[Paper]) -> list[str]:

@@ -8,18 +8,17 @@ import hashlib
 import pickle
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 
 from mccourse.assignment.stamp import DamagedStamp, Stamp
 from mccourse.notebook.editions import Sheet
-from mccourse.notebook.statements import statements_of
 from mccourse.questions.chapters import question
 from mccourse.questions.derivations import Expression, Order, Step
 from mccourse.questions.forms import form_problem
-from mccourse.questions.functions import Function
+from mccourse.questions.functions import NO_RETURN, Function
 from mccourse.questions.kinds import BLANK, Choice, Claims, Mark, Number, Option, Question, Written
 from mccourse.runner.execution import Code, Job, arguments, namespace
 from mccourse.runner.outcomes import Failure, Run
@@ -134,7 +133,7 @@ class _PublicFunction(_PublicValue, Function):
         return self._view["supplied"]
 
     def mark_code(self, statements: Sequence[str], run: Run) -> Mark:
-        if {statement.source for statement in statements_of(self.blank_source, 0)} <= set(statements):
+        if self._is_blank(statements):
             return BLANK
         examples = self._view["examples"]
         cases = [pickle.dumps(tuple(map(Code, example["arguments"]))) for example in examples]
@@ -148,11 +147,15 @@ class _PublicFunction(_PublicValue, Function):
                 else Mark(0, failure.feedback, problem="error")
             )
         for example, outcome in zip(examples, outcomes, strict=False):
-            if not agree(outcome, expected := decode(example["result"]), self._view["tolerance"]):
+            if "result" not in example:
+                if outcome is None:
+                    return Mark(0, NO_RETURN, problem="error")
+            elif not agree(outcome, expected := decode(example["result"]), self._view["tolerance"]):
                 call = f"{self.name}({', '.join(example['arguments'])})"[:600]
                 evidence = f"call:     {call}\nreturned: {shown(outcome)}\nexpected: {shown(expected)}"
                 return Mark(0, f"Your function gives a wrong result on this input.\n\n{fenced(evidence)}")
         if not self.form_only:
             return Mark(1)
-        passed = Mark(1, "It is tried on other inputs when it is graded.", problem=WELL_FORMED)
-        return replace(passed, feedback=f"It passes the example. {passed.feedback}") if examples else passed
+        shown_to_work = "It passes the example." if examples and "result" in examples[0] else "It runs."
+        later = "It is tried on other inputs when it is graded."
+        return Mark(1, f"{shown_to_work} {later}" if examples else later, problem=WELL_FORMED)

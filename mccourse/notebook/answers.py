@@ -202,8 +202,13 @@ def _answers_in_text(
     texts: Mapping[int, str], questions: Sequence[Question], code: Sequence[Statement]
 ) -> list[Statement]:
     """The statements of each text cell that is Python, and gives an answer that the code does not."""
-    given = [q for q in questions if any(q.name in each.binds and not is_blank(each, q) for each in code)]
-    wanted = "|".join(asked.name for asked in questions if asked not in given)
+    all_text = "\n".join(texts.values())
+    wanted = "|".join(
+        asked.name
+        for asked in questions
+        if re.search(rf"\n(def )?{asked.name} *[(=]", f"\n{all_text}")
+        and not any(asked.name in each.binds and not is_blank(each, asked) for each in code)
+    )
     opening = re.compile(rf"^(def ({wanted})\(|({wanted}) *=)", re.MULTILINE)
     cells = [statements_of(text, number) for number, text in texts.items() if wanted and opening.search(text)]
     return [statement for cell in cells if all(each.node for each in cell) for statement in cell]

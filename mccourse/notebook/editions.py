@@ -2,7 +2,7 @@
 
 A released question never changes its id, its answer's name, its points or its meaning. So an edition of a chapter
 is just a choice of its questions, and is known by a digest of them, which a notebook carries in a comment and in its
-metadata. The first edition's notebooks carry none, so its questions are listed in `first-edition.json`.
+metadata. `editions.json` lists the questions of each release, the oldest first. That one's notebooks carry no digest.
 """
 
 import hashlib
@@ -49,19 +49,22 @@ def _sheet(owner: Chapter, questions: Sequence[Question]) -> Sheet:
 
 
 @cache
-def _first_edition() -> dict[str, list[str]]:
-    return json.loads(Path(__file__).with_name("first-edition.json").read_bytes())
+def _releases() -> dict[str, dict[str, list[str]]]:
+    return json.loads(Path(__file__).with_name("editions.json").read_bytes())
 
 
-def _first(owner: Chapter) -> Sheet:
+def _released(owner: Chapter) -> list[Sheet]:
     by_id = {asked.id: asked for asked in owner.graded}
-    return _sheet(owner, [by_id[each] for each in _first_edition().get(owner.name, ()) if each in by_id])
+    return [
+        _sheet(owner, [by_id[each] for each in release.get(owner.name, ()) if each in by_id])
+        for release in _releases().values()
+    ]
 
 
 def sheet_for(name: str | Chapter, edition: str = "") -> Sheet:
-    """A chapter's exercises as they are now, or in the first edition."""
+    """A chapter's exercises as they are now, or in a released edition."""
     owner = chapter(name)
-    for sheet in (_sheet(owner, owner.graded), _first(owner)):
+    for sheet in (_sheet(owner, owner.graded), *_released(owner)):
         if edition in ("", sheet.edition):
             return sheet
     raise UnknownEdition(f"There is no edition {edition} of {owner.name} here.")
@@ -70,17 +73,16 @@ def sheet_for(name: str | Chapter, edition: str = "") -> Sheet:
 def edition_of(owner: Chapter, mentioned: set[str], text: str, name: str) -> Sheet:
     """The edition of a notebook, from its `text` and the names and ids that its code mentions."""
     present = [asked for asked in owner.graded if {asked.id, asked.name} & mentioned]
-    first, current = _first(owner), sheet_for(owner)
-    # The third stands for any edition between those two.
-    candidates = [first, current, _sheet(owner, present)]
+    # The last stands for an edition that was never released, such as an instructor's own.
+    candidates = [*_released(owner), sheet_for(owner), _sheet(owner, present)]
     if stamps := _STAMP.findall(text):  # another's may have come in with pasted cells
         candidates = [sheet for stamp in stamps for sheet in candidates if sheet.edition == stamp]
     elif _has_a_strange_question(owner, mentioned):
         candidates = []
     elif worth := _WORTH.search(text):
         candidates = [sheet for sheet in candidates if f"{sheet.max_score:g}" == worth[1]]
-    elif not set(present) <= set(first.questions):
-        candidates = [current]
+    else:
+        candidates = [sheet for sheet in candidates if set(present) <= set(sheet.questions)]
     if not candidates:
         raise UnknownEdition(
             f"{name} is from an edition of {owner.name} that this mclib does not have, so it was not marked. "

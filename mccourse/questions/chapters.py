@@ -32,7 +32,8 @@ class Chapter:
 
     @property
     def title(self) -> str:
-        return self.name[3:].replace("-", " ").capitalize()
+        heading = re.search(r"^# (.+)", _text(self), flags=re.MULTILINE)
+        return heading[1] if heading else self.name[3:].replace("-", " ").capitalize()
 
     @property
     def files(self) -> list[Path]:
@@ -96,12 +97,17 @@ class Section:
 
 
 @cache
-def headings(owner: Chapter) -> dict[str, str]:
-    """The title of each labelled section of a chapter."""
+def _text(owner: Chapter) -> str:
+    """A chapter's prose, which the page's Python is without."""
     path = MATERIALS / "book" / f"{owner.name}.ipynb"
     cells = json.loads(path.read_bytes())["cells"] if path.exists() else []
-    text = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
-    return dict(re.findall(r"^\(([\w-]+)\)=\s*\n#+ +(.+)", text, flags=re.MULTILINE))
+    return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
+
+
+@cache
+def headings(owner: Chapter) -> dict[str, str]:
+    """The title of each labelled section of a chapter."""
+    return dict(re.findall(r"^\(([\w-]+)\)=\s*\n#+ +(.+)", _text(owner), flags=re.MULTILINE))
 
 
 def section(label: str) -> Section:

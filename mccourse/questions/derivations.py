@@ -4,7 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from string import ascii_uppercase as LETTERS
@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from mccourse.questions.arithmetic import FUNCTIONS, NotArithmetic, evaluate
 from mccourse.questions.draws import Draw
-from mccourse.questions.kinds import BLANK, Choice, Mark, Option, Question, unreadable
+from mccourse.questions.kinds import BLANK, Calculation, Choice, Mark, Option, Question, unreadable
 
 _POINTS = 8  # at which two expressions must agree
 
@@ -160,7 +160,7 @@ def read_order(value: Any, letters: str) -> str | None:
 
 
 @dataclass(eq=False, kw_only=True)
-class Expression(Question):
+class Expression(Calculation):
     """A formula to derive. Any formula passes that has the same values.
 
     `symbols` says where each symbol is tried: between the ends of a tuple, or at the items of a list or a range.
@@ -169,13 +169,11 @@ class Expression(Question):
     kind = "expression"
     symbols: Mapping[str, Sequence[float]]
     answer: str
-    mistakes: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     hint: str = "That is not it. Try your formula on a small case that you can work out by hand."
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.hint = inspect.cleandoc(self.hint)
-        for formula in [self.answer, *(formula for formula, _ in self.mistakes.values())]:
+        for formula in self._results:
             values = self.values(formula)
             defined = values is not None and all(map(math.isfinite, values))
             self.require(
@@ -200,14 +198,22 @@ class Expression(Question):
         except NotArithmetic:
             return None
 
-    def _same(self, formula: Any, other: str) -> bool:
-        pairs = zip(self.values(formula) or [], self.values(other) or [], strict=True)
-        return all(abs(value - wanted) <= 1e-9 + 1e-7 * abs(wanted) for value, wanted in pairs)
+    def _is_readable(self, value: Any) -> bool:
+        return self.values(value) is not None
+
+    @property
+    def _wanted(self) -> str:
+        return (
+            f"a formula with `*` for every product, and no names but {', '.join([*self.symbols, *FUNCTIONS])}"
+        )
+
+    def _same(self, value: Any, result: str) -> bool:
+        pairs = zip(self.values(value) or [], self.values(result) or [], strict=True)
+        return all(abs(given - wanted) <= 1e-9 + 1e-7 * abs(wanted) for given, wanted in pairs)
 
     @property
     def _is_clear(self) -> bool:
-        formulas = [self.answer, *(formula for formula, _ in self.mistakes.values())]
-        return not any(self._same(*pair) for pair in combinations(formulas, 2))
+        return not any(self._same(*pair) for pair in combinations(self._results, 2))
 
     @property
     def statement(self) -> str:
@@ -228,20 +234,3 @@ class Expression(Question):
     @property
     def mistake_sources(self) -> dict[str, str]:
         return {key: f'{self.name} = "{formula}"' for key, (formula, _) in self.mistakes.items()}
-
-    @property
-    def misconceptions(self) -> dict[str, str]:
-        return {key: inspect.cleandoc(hint) for key, (_, hint) in self.mistakes.items()}
-
-    def mark(self, value: Any) -> Mark:
-        if value in (None, ""):
-            return BLANK
-        if self.values(value) is None:
-            names = ", ".join([*self.symbols, *FUNCTIONS])
-            return unreadable(value, f"a formula with `*` for every product, and no names but {names}")
-        if self._same(value, self.answer):
-            return Mark(1)
-        for key, (formula, _) in self.mistakes.items():
-            if self._same(value, formula):
-                return Mark(0, self.misconceptions[key], (key,))
-        return Mark(0, self.hint)

@@ -5,6 +5,7 @@ import textwrap
 from urllib.parse import quote
 
 from mccourse.questions.chapters import section
+from mccourse.questions.functions import Function
 from mccourse.questions.kinds import BLANK, Question
 from mccourse.runner.checker import Report, Result
 
@@ -35,7 +36,7 @@ def points(score: float) -> str:
 
 
 def _verdict(result: Result, asked: Question) -> str:
-    stopped = result.status == "error" and asked.kind == "function"
+    stopped = result.status == "error" and isinstance(asked, Function)
     return "✗ The code stopped with an error" if stopped else _VERDICTS[result.status]
 
 

@@ -19,7 +19,7 @@ from mccourse.runner.execution import Job, arguments, namespace
 from mccourse.runner.outcomes import Failure, Run
 from mccourse.runner.serialization import WIDTH, agree, encode, fenced, plain, shown
 
-_NO_RETURN = (
+NO_RETURN = (
     "Your function returned `None`. Does every path through it reach a `return` statement with a value?"
 )
 _PLOTTING_SECONDS = 30  # extra time for an answer that also draws, so that a plot costs no marks
@@ -114,13 +114,17 @@ class Function(Question):
         return f"{self.prompt}\n\nFor example:\n\n{fenced(example)}"
 
     def public(self) -> dict[str, Any]:
-        """Only the example in the statement is public. The others are tests of edge cases."""
+        """Only the first example is public, and where a judge decides, it has no result. The rest test edge cases."""
         examples = [
             {
                 "arguments": [repr(argument).replace("array(", "np.array(") for argument in example],
-                "result": encode(self._outcome(self.solution, pickle.dumps(example))),
+                **(
+                    {}
+                    if self.judge
+                    else {"result": encode(self._outcome(self.solution, pickle.dumps(example)))}
+                ),
             }
-            for example in ([] if self.judge else self.examples[:1])
+            for example in self.examples[:1]
         ]
         return super().public() | {"supplied": self.supplied_source, "examples": examples}
 
@@ -139,7 +143,7 @@ class Function(Question):
     def blank_source(self) -> str:
         return self.source_of(self.starter) if self.starter else stub_of(self.solution)
 
-    @property
+    @cached_property
     def solution_source(self) -> str:
         return self.source_of(self.solution)
 
@@ -205,7 +209,7 @@ class Function(Question):
         if agree(outcome, expected, self.tolerance):
             return Mark(1)
         if outcome is None and not self._may_return_none:
-            return Mark(0, _NO_RETURN)
+            return Mark(0, NO_RETURN)
         if (given := _form(outcome)) != (wanted := _form(expected)):
             return Mark(0, f"On this input your function returns {given}, where {wanted} is wanted.")
         return Mark(0, "Your function gives a wrong result on this input.")
@@ -221,7 +225,7 @@ class Function(Question):
                 verdict = judge(outcome, *given)
         except Exception:  # a judge may assume the form that the question asks for
             verdict = (
-                _NO_RETURN if outcome is None else "The result is not of the form that the question asks for."
+                NO_RETURN if outcome is None else "The result is not of the form that the question asks for."
             )
         match verdict:
             case Mistake():

@@ -391,24 +391,66 @@ def read_number(value: Any) -> float:
 
 
 @dataclass(eq=False, kw_only=True)
-class Number(Question):
-    """A number to work out. `mistakes` maps a misconception's id to the number it leads to, and its hint."""
+class Calculation(Question):
+    """A result to work out. `mistakes` maps a misconception's id to the result that it leads to, and its hint."""
 
-    kind = "number"
-    answer: float
-    tolerance: float = 0.005
-    mistakes: Mapping[str, tuple[float, str]] = field(default_factory=dict)
+    answer: Any
+    mistakes: Mapping[str, tuple[Any, str]] = field(default_factory=dict)
     hint: str = "That is not it. Work through it again, one step at a time."
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.answer, self.hint = float(self.answer), inspect.cleandoc(self.hint)
+        self.hint = inspect.cleandoc(self.hint)
+
+    @property
+    def _results(self) -> list[Any]:
+        return [self.answer, *(result for result, _ in self.mistakes.values())]
+
+    @property
+    def misconceptions(self) -> dict[str, str]:
+        return {key: inspect.cleandoc(hint) for key, (_, hint) in self.mistakes.items()}
+
+    def _is_readable(self, value: Any) -> bool:
+        raise NotImplementedError
+
+    @property
+    def _wanted(self) -> str:
+        """The form of an answer, in words."""
+        raise NotImplementedError
+
+    def _same(self, value: Any, result: Any) -> bool:
+        raise NotImplementedError
+
+    def mark(self, value: Any) -> Mark:
+        if value in (None, ""):
+            return BLANK
+        if not self._is_readable(value):
+            return unreadable(value, self._wanted)
+        if self._same(value, self.answer):
+            return Mark(1)
+        for key, (mistaken, _) in self.mistakes.items():
+            if self._same(value, mistaken):
+                return Mark(0, self.misconceptions[key], (key,))
+        return Mark(0, self.hint)
+
+
+@dataclass(eq=False, kw_only=True)
+class Number(Calculation):
+    """A number to work out, to within `tolerance`."""
+
+    kind = "number"
+    _wanted = "one number, such as 0.25, or arithmetic, such as 2 * 1/8"
+    answer: float
+    tolerance: float = 0.005
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.answer = float(self.answer)
         self.require(math.isfinite(self.answer), "a finite answer")
 
     @property
     def _is_clear(self) -> bool:
-        values = [self.answer, *(value for value, _ in self.mistakes.values())]
-        return all(abs(a - b) > 2 * self.tolerance + 1e-9 for a, b in combinations(values, 2))
+        return all(abs(a - b) > 2 * self.tolerance + 1e-9 for a, b in combinations(self._results, 2))
 
     @property
     def statement(self) -> str:
@@ -426,20 +468,9 @@ class Number(Question):
     def mistake_sources(self) -> dict[str, str]:
         return {key: f"{self.name} = {float(value)}" for key, (value, _) in self.mistakes.items()}
 
-    @property
-    def misconceptions(self) -> dict[str, str]:
-        return {key: inspect.cleandoc(hint) for key, (_, hint) in self.mistakes.items()}
+    def _is_readable(self, value: Any) -> bool:
+        return not math.isnan(read_number(value))
 
-    def mark(self, value: Any) -> Mark:
-        if value in (None, ""):
-            return BLANK
-        number = read_number(value)
-        if math.isnan(number):
-            return unreadable(value, "one number, such as 0.25, or arithmetic, such as 2 * 1/8")
+    def _same(self, value: Any, result: float) -> bool:
         margin = self.tolerance * (1 + 1e-9)  # a number rounded to the very edge still counts
-        if abs(number - self.answer) <= margin:
-            return Mark(1)
-        for key, (mistaken, _) in self.mistakes.items():
-            if abs(number - mistaken) <= margin:
-                return Mark(0, self.misconceptions[key], (key,))
-        return Mark(0, self.hint)
+        return abs(read_number(value) - result) <= margin

@@ -10,6 +10,7 @@ from pathlib import Path
 from mccourse.questions.kinds import Question
 from mccourse.results.marked_work import MarkedPaper
 from mccourse.results.marks import Answer
+from mccourse.submissions.coursework import Paper
 
 
 @dataclass
@@ -47,6 +48,10 @@ class PaperStats:
     @property
     def max_score(self) -> float:
         return self.maxima.most_common(1)[0][0]
+
+    def in_order(self, paper: Paper) -> list[QuestionStats]:
+        """Each student has the questions in an order of their own."""
+        return [self.questions[each.id] for each in paper.questions if each.id in self.questions]
 
     @property
     def mean(self) -> float:

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ class Shape(NamedTuple):
     nodes: int
 
 
+@lru_cache(maxsize=1000)
 def shape_of(source: str) -> Shape:
     """The shape of a function with its helpers.
 

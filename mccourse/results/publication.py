@@ -86,7 +86,7 @@ class _Publication:
                 self._add_student(record, f"{stem}.html", replies)
         if replies.count:
             summary.files["feedback.zip"] = "the same feedback, named for upload to the platform"
-        self._note_other_editions()
+        self._settle_editions()
         sheets = {MARKS: self.marks.sheet(self.stats.answers())}
         if self.book:
             assigned = {name: self._usual_maximum(name) for name in self.graded.assigned}
@@ -106,6 +106,7 @@ class _Publication:
             "report.html",
             summary=summary,
             stats=self.stats,
+            papers=self.papers,
             marked_apart=self._marked_apart,
         )
         return summary
@@ -181,7 +182,12 @@ class _Publication:
     def _usual_maximum(self, name: str) -> float:
         return self.stats.papers[name].max_score if name in self.stats.papers else self.papers[name].max_score
 
-    def _note_other_editions(self) -> None:
+    def _settle_editions(self) -> None:
+        """A paper that is missing is out of what the class's edition is worth, and another edition is pointed out."""
+        self.summary.rows[:] = [
+            replace(row, max_score=self._usual_maximum(row.chapter)) if row.chapter and not row.file else row
+            for row in self.summary.rows
+        ]
         self.summary.note(
             "Made from another edition than most of the class, and graded on that edition's questions",
             (

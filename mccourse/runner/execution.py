@@ -8,8 +8,10 @@ import __future__
 import builtins
 import difflib
 import errno
+import hashlib
 import inspect
 import io
+import json
 import linecache
 import pickle
 import pkgutil
@@ -101,6 +103,26 @@ def arguments(case: bytes, scope: dict[str, Any]) -> list[Any]:
     return [eval(item.expression, scope) if isinstance(item, Code) else item for item in pickle.loads(case)]
 
 
+class _Patches:
+    """A learner's changes to the modules that this one relies on. They hold only while the learner's code runs.
+
+    Nothing here may call a builtin, since that may be what was changed.
+    """
+
+    def __init__(self) -> None:
+        modules = builtins, difflib, hashlib, inspect, json, linecache, pickle, pkgutil, traceback
+        self._modules = [(vars(module), vars(module).copy(), vars(module).copy()) for module in modules]
+
+    def __enter__(self) -> None:
+        for names, _, theirs in self._modules:
+            names.update(theirs)
+
+    def __exit__(self, *_: object) -> None:
+        for names, ours, theirs in self._modules:
+            theirs.update(names)
+            names.update(ours)
+
+
 class Interpreter:
     """One run of a notebook, in this process."""
 
@@ -108,7 +130,7 @@ class Interpreter:
         self._main = ModuleType("__main__")
         self._scope = vars(self._main)
         self._scope.update(namespace(), print=_print, display=_do_nothing)
-        self._statements = 0
+        self._statements, self._patches = 0, _Patches()
         for door in (mclib, mclib.course):
             vars(door).update(dict.fromkeys(["ask", "check", "exercises", "submit"], _do_nothing))
         _seed()
@@ -144,10 +166,15 @@ class Interpreter:
         file = f"{_FILE} {self._statements}"
         linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
         try:
-            exec(compile(source, file, "exec", __future__.annotations.compiler_flag), self._scope)
+            code = compile(source, file, "exec", __future__.annotations.compiler_flag)
+            self._call(exec, [code, self._scope])
         except BaseException as error:
             return self._failure(error)
         return None
+
+    def _call(self, function: Any, given: list[Any]) -> Any:
+        with self._patches:
+            return function(*given)
 
     def _read(self, job: Job) -> Iterator[Message]:
         failures = []
@@ -163,10 +190,9 @@ class Interpreter:
                     value = eval(job.name, self._scope)
                     if job.driver:
                         value = partial(given[job.driver], value)
-                    result = (
-                        encode(value) if case is None else _call(value, arguments(case, given), forbidden)
-                    )
-                    message = {"value": result}
+                    with _refusing(forbidden):
+                        result = value if case is None else self._call(value, arguments(case, given))
+                        message = {"value": encode(result)}
                 except BaseException as error:
                     message = (
                         failures[0] if failures and isinstance(error, NameError) else self._failure(error)
@@ -284,9 +310,10 @@ def _library_function(path: str) -> FunctionType | None:
     return function if isinstance(function, FunctionType) and function.__module__ != "__main__" else None
 
 
-def _call(function: Any, given: list[Any], forbidden: Sequence[FunctionType | None]) -> Any:
+@contextmanager
+def _refusing(forbidden: Sequence[FunctionType | None]) -> Iterator[None]:
     with ExitStack() as stack:
         for each in filter(None, forbidden):  # swapping the code stops it under whatever name it was imported
             refusal = _refuse.__code__.replace(co_freevars=each.__code__.co_freevars)
             stack.enter_context(_replaced(each, "__code__", refusal))
-        return encode(function(*given))
+        yield

@@ -11,11 +11,14 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from mccourse.assignment.public import assessed_view, public_sheet
+from mccourse.assignment.stamp import Stamp
 from mccourse.notebook.answers import Program
 from mccourse.notebook.generation import write_notebooks
 from mccourse.notebook.statements import statements_of
 from mccourse.questions.chapters import headings
 from mccourse.questions.export import chapter_data
+from mccourse.questions.feedback import result_markdown
 from mccourse.runner.checker import Checker
 from mccourse.runner.local import run_here
 from mccourse.runner.replay import Replay
@@ -133,6 +136,14 @@ def test_the_public_view_holds_no_hint_or_solution(asked):
     secrets = [variant.explanation, variant.solution_source, *variant.misconceptions.values()]
     secrets += [asked.written.model_answer, *asked.written.rubric] if asked.written else []
     assert [secret for secret in secrets if len(secret) > 20 and json.dumps(secret)[1:-1] in public] == []
+
+
+@each_question()
+def test_an_assessed_papers_check_tells_a_slip_from_an_answer(asked):
+    (public,) = public_sheet(Stamp("", "quiz", "Quiz", [assessed_view(asked)]), "").questions
+    slip = f"def {asked.name}(*given): slip" if isinstance(asked, Function) else f"{asked.name} = '?'"
+    assert "Well formed" in result_markdown(result_for(public, asked.solution_source), public)
+    assert "error" in result_markdown(result_for(public, slip), public).lower()
 
 
 @each_question(Choice)

@@ -130,39 +130,37 @@ QUESTIONS = [
         ],
     ),
     Order(
-        "prediction-derive-incremental",
-        "$V$ is the average of $n - 1$ returns, and a new return $G$ arrives. Derive the incremental mean, "
-        "by putting the steps in order.",
-        title="Derive the incremental mean",
+        "prediction-derive-best-guess",
+        r"A return $G$ has the mean $v$ and the variance $\sigma^2$. Show that no guess $V$ has a smaller mean "
+        "squared prediction error than $v$, by putting the steps in order.",
+        title="The mean is the best guess",
         section="prediction-incremental",
         points=2,
         steps=[
             step(
-                "The old returns add up to $(n - 1)\\, V$.",
-                "Start from what an average is.",
-                slip=("The old returns add up to $n V$.", "How many returns were there before the new one?"),
+                "The error $G - V$ is the sum of $G - v$ and $v - V$.",
+                "Start by splitting the error into a random part and a fixed one.",
             ),
             step(
-                "With the new return, the total is $nV - V + G$.", "Which total is the new return added to?"
+                "So its square is $(G - v)^2 + 2 (G - v)(v - V) + (v - V)^2$.",
+                "Which sum is squared?",
+                slip=("So its square is $(G - v)^2 + (v - V)^2$.", "Multiply out the square of a sum."),
             ),
             step(
-                "Dividing that total by the new count gives $V - V/n + G/n$.",
-                "Which step gives the total to divide?",
+                r"Since $G - v$ has the mean 0, the mean of that square is $\sigma^2 + (v - V)^2$.",
+                "Which step gives the terms whose means are taken?",
                 slip=(
-                    "Dividing that total by the new count gives $V - V + G/n$.",
-                    "Every term of the total must be divided.",
+                    r"Since $G - v$ has the mean 0, the mean of that square is $(v - V)^2$.",
+                    "A quantity with the mean 0 can have a square whose mean is above 0.",
                 ),
             ),
             step(
-                "Collecting the two fractions, the new average is $V + (G - V)/n$.",
-                "Which step makes the two fractions?",
-                slip=(
-                    "Collecting the two fractions, the new average is $V + (V - G)/n$.",
-                    "Check the sign of each fraction.",
-                ),
+                "Only the last term of that mean depends on the guess, and it is least at $V = v$.",
+                "Which step gives the mean squared error?",
             ),
         ],
-        explanation="Nothing was dropped on the way, so the update gives the exact average.",
+        explanation=r"Even the best guess leaves the error $\sigma^2$. So prediction errors do not shrink to 0 as "
+        "an estimate improves, and the steps that it takes have to.",
     ),
     Function(
         "prediction-incremental-mean",

@@ -6,16 +6,18 @@ from collections import Counter, defaultdict
 import numpy as np
 
 import mclib as mc
-from mclib.course import Agent, Finding, mistake
+from mclib.course import Agent, Code, Finding, mistake
 
 from .._agents import (
     BUDGET,
     LIBRARY,
+    STICK_ON_20,
     Budget,
     any_seed,
     budget_finding,
     follow,
     judge_values,
+    practice,
     quoted,
     sticking_from,
     watch,
@@ -290,6 +292,7 @@ QUESTIONS = [
         mistakes=[ace_stays_eleven, draws_lose, dealer_never_bust, dealer_ace_is_one],
         supplied=[random_card],
         forbidden=[mc.MDP.step, mc.MDP.outcomes],
+        examples=[((18, 6, False), "stick", Code("np.random.default_rng(0)"))],
         cases=situations,
         driver=count_outcomes,
         judge=judge_step,
@@ -315,6 +318,7 @@ QUESTIONS = [
         mistakes=[one_return, reward_for_return, divided_by_hands],
         supplied=[Budget],
         forbidden=LIBRARY,
+        examples=practice("mc.envs.blackjack()", STEPS, Code(STICK_ON_20)),
         cases=lambda rng: (rng.integers(19, 22, size=10).tolist(), any_seed(rng)),
         driver=play_hands,
         judge=judge_estimates,

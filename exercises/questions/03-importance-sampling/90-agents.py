@@ -6,9 +6,9 @@ from collections import defaultdict
 import numpy as np
 
 import mclib as mc
-from mclib.course import Agent, mistake
+from mclib.course import Agent, Code, mistake
 
-from .._agents import LIBRARY, any_seed, follow, judge_values, sticking_from
+from .._agents import LIBRARY, STICK_ON_20, any_seed, follow, judge_values, sticking_from
 
 HANDS = 20_000
 ERROR = 0.2
@@ -121,6 +121,7 @@ QUESTIONS = [
         mistakes=[no_ratios, propensity_forgotten, own_ratio_left_out],
         supplied=[random_hands],
         forbidden=[*LIBRARY, mc.importance.predict],
+        examples=[(Code(f"random_hands({HANDS}, np.random.default_rng(0))"), Code(STICK_ON_20))],
         cases=lambda rng: (rng.integers(15, 21, size=10).tolist(), any_seed(rng)),
         driver=hand_over_log,
         judge=judge_estimates,

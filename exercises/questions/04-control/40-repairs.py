@@ -111,7 +111,7 @@ QUESTIONS = [
                 why="Until it finds the goal, every route has the same sum.",
             ),
             true(
-                "The sum of a cut-off episode makes the moves of a loop look bad.",
+                "The sum of a truncated episode makes the moves of a loop look bad.",
                 "What does each step round the loop add?",
                 about="drop",
                 why="Every step costs 1, so a long loop has a low sum.",

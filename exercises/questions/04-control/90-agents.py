@@ -5,7 +5,7 @@ import numpy as np
 import mclib as mc
 from mclib.course import Agent
 
-from .._agents import LIBRARY, Budget, any_seed, watch
+from .._agents import LIBRARY, Budget, any_seed, practice, watch
 from .._learners import (
     PRIZES,
     RULES,
@@ -23,6 +23,7 @@ BLACKJACK_STEPS = 30_000
 MAZE_STEPS = 10_000
 TRACK_STEPS = 10_000
 BLACKJACK_LOSS = 0.04
+PRACTICE_TRACK = r'mc.envs.racetrack("....G\n" * 2 + "..###\n" * 3 + "SS###")'
 
 
 def learn_blackjack(world, rng):
@@ -108,6 +109,7 @@ QUESTIONS = [
         mistakes=[never_explores, last_return_only],
         supplied=[Budget],
         forbidden=LIBRARY,
+        examples=practice("mc.envs.blackjack()", BLACKJACK_STEPS),
         cases=lambda rng: (any_seed(rng),),
         further_trials=[prize_trial(lambda rng: "mc.envs.blackjack()", last_return_only)],
         driver=play_blackjack,
@@ -128,6 +130,7 @@ QUESTIONS = [
         mistakes=[endless_episode, walks_in_circles],
         supplied=[Budget],
         forbidden=LIBRARY,
+        examples=practice('mc.envs.maze("G....\\n.#.#.\\n.....\\n.#.#.\\n....S")', MAZE_STEPS),
         cases=random_maze,
         further_trials=[prize_trial(lambda rng: f"mc.envs.maze({random_maze(rng)[0]!r})")],
         tries=5,  # with a constant step size, a right method is now and then caught in a loop just as it stops
@@ -141,7 +144,7 @@ QUESTIONS = [
         f"Write an agent that learns to drive round one bend of a small racetrack, in {TRACK_STEPS:,} steps. Not every "
         f"action is allowed in every state. {RULES} A lap may take at most 2.5 times as long as the fastest, on "
         f"average. {PRIZES}\n\n"
-        'To try it, put `mc.envs.racetrack("....G\\n" * 2 + "..###\\n" * 3 + "SS###")` in a `Budget`.',
+        f"To try it, put `{PRACTICE_TRACK}` in a `Budget`.",
         title="Your agent learns to race",
         section="control-racetrack",
         points=4,
@@ -150,6 +153,7 @@ QUESTIONS = [
         mistakes=[endless_episode, walks_in_circles],
         supplied=[Budget],
         forbidden=LIBRARY,
+        examples=practice(PRACTICE_TRACK, TRACK_STEPS),
         cases=random_track,
         further_trials=[prize_trial(lambda rng: f"mc.envs.racetrack({random_track(rng)[0]!r})")],
         tries=5,

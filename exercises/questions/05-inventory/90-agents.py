@@ -2,14 +2,14 @@
 
 import random
 from functools import cache
-from math import comb
+from math import comb, prod
 
 import numpy as np
 
 import mclib as mc
-from mclib.course import Agent, Finding, mistake
+from mclib.course import Agent, Code, Finding, mistake
 
-from .._agents import LIBRARY, Budget, any_seed, quoted, watch
+from .._agents import LIBRARY, Budget, any_seed, practice, quoted, watch
 from .._learners import (
     PRIZES,
     RULES,
@@ -27,6 +27,9 @@ SHOP_SHARE = 0.8
 PRACTICE_SHOP = "mc.envs.inventory([0.25, 0.5, 0.25], capacity=8, orders=[0, 2, 4, 6], days=5)"
 SEASONS, DAYS = 600, 2
 EXPLORING = 0.5
+PRACTICE_LOG = (
+    f"shop_log({PRACTICE_SHOP.replace('days=5', 'days=2')}, 0, {SEASONS}, np.random.default_rng(0))"
+)
 # Each has a shop's terms, the stock that its old policy tops up to, and four candidates for `mixture`. The first
 # candidate leads each other by over 3 standard errors of the noisiest sound estimator, and each known mistake
 # prefers another in at least four shops.
@@ -87,7 +90,7 @@ def choose_by_weighted_sampling(log, candidates):
     returns = np.array([sum(step[2] for step in season) for season in log])
     estimates = []
     for policy in candidates:
-        rho = np.array([np.prod([policy(s).get(a, 0) / b for s, a, _, b in season]) for season in log])
+        rho = np.array([prod(policy(s).get(a, 0) / b for s, a, _, b in season) for season in log])
         estimates.append(rho @ returns / max(rho.sum(), 1e-9))
     return estimates.index(max(estimates))
 
@@ -222,6 +225,7 @@ QUESTIONS = [
         mistakes=[never_explores, next_reward_only, last_return_only],
         supplied=[Budget],
         forbidden=LIBRARY,
+        examples=practice(PRACTICE_SHOP, SHOP_STEPS),
         cases=random_shop,
         further_trials=[prize_trial(lambda rng: PRACTICE_SHOP, last_return_only)],
         tries=5,
@@ -253,6 +257,7 @@ QUESTIONS = [
         mistakes=[no_propensities, weighted_without_propensities, first_day_only],
         supplied=[shop_log, mixture],
         forbidden=LIBRARY,
+        examples=[(Code(PRACTICE_LOG), Code("[mixture(0, 6, 0.5), mixture(2, 4, 0.5)]"))],
         cases=random_logs,
         driver=ask_for_choices,
         judge=judge_choices,

@@ -240,8 +240,8 @@ QUESTIONS = [
     Expression(
         "governance-derive-stake",
         "A promise is broken: the shortfall $Y$ is 2 with probability $p$, which is above one half, and otherwise 0. "
-        r"The wealth grows fastest when the mean of $\log(1 + \lambda (Y - 1))$ is largest. "
-        r"Derive that stake $\lambda$, in terms of `p`. (The derivative of $\log x$ is $1 / x$.)",
+        r"The wealth grows fastest when the mean of $\ln(1 + \lambda (Y - 1))$ is largest. "
+        r"Derive that stake $\lambda$, in terms of `p`. (The derivative of $\ln x$ is $1 / x$.)",
         title="Derive the best stake",
         section="governance-monitor",
         points=2,
@@ -265,7 +265,7 @@ QUESTIONS = [
         },
         hint=r"A win multiplies the wealth by $1 + \lambda$, and a loss by $1 - \lambda$. "
         r"Write out the mean of the logarithm, and set its derivative to 0.",
-        explanation=r"The mean is $p \log(1 + \lambda)$ plus $(1 - p) \log(1 - \lambda)$. "
+        explanation=r"The mean is $p \ln(1 + \lambda)$ plus $(1 - p) \ln(1 - \lambda)$. "
         r"Its derivative is 0 when $p / (1 + \lambda)$ equals "
         r"$(1 - p) / (1 - \lambda)$. Multiplying out gives $\lambda = 2p - 1$. "
         r"The mean is concave in $\lambda$, so this is its maximum.",

@@ -1,6 +1,7 @@
 """Canvas's gradebook: a column for each assignment, and under the header a row with their points."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 from mccourse.results.gradebooks.base import Column, Gradebook, Person
@@ -63,7 +64,8 @@ class Canvas(Gradebook):
             f"{student.name}: {people[0].name}"
             for student in students
             if student.platform and len(people := self.find(student)) == 1 and not people[0].group
-            if plain(student.name.removesuffix(f"_{student.id}")) not in people[0].aliases
+            if _unaccented(student.name.removesuffix(f"_{student.id}"))
+            not in map(_unaccented, people[0].aliases)
         ]
 
     def _table(self) -> tuple[list[list[str]], Style]:
@@ -71,3 +73,9 @@ class Canvas(Gradebook):
         first = self.places(*_IDENTITY)
         order = [*first, *(place for place in range(len(self.header)) if place not in first)]
         return [[row[place] for place in order] for row in [self.header, *self.rows]], self.style
+
+
+def _unaccented(name: str) -> str:
+    return "".join(
+        each for each in unicodedata.normalize("NFD", plain(name)) if not unicodedata.combining(each)
+    )

@@ -262,3 +262,4 @@ def test_a_ready_assignment_is_edited_in_its_own_folder(tmp_path, monkeypatch, c
     file.write_text(f"due = 2027-01-15\n{file.read_text()}")
     assert main(command) == 0
     assert "It is due on Friday 15 January 2027 at 23:59." in capsys.readouterr().out
+    assert main(["assign", "exam" if name != "exam" else "week-1", *command[2:]]) == 2

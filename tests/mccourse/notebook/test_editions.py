@@ -53,6 +53,15 @@ def test_the_first_release_is_still_worth_its_133_points():
     assert sum(sheet.max_score for sheet in sheets) == 133
 
 
+@pytest.mark.parametrize(("name", "facts"), json.loads((FORMATS / "editions-v2.json").read_bytes()).items())
+def test_a_second_edition_notebook_keeps_its_questions_when_more_are_added(name, facts, monkeypatch):
+    owner = chapter(name)
+    monkeypatch.setitem(vars(owner), "questions", [NEW, *owner.questions])
+    only_one_answer = f"# Edition {facts['edition']}\n{owner.graded[1].name} = 1"
+    sheet = read({"cells": [{"cell_type": "code", "source": only_one_answer}]}).sheet
+    assert (len(sheet.questions), sheet.max_score) == (facts["questions"], facts["points"])
+
+
 @however_stripped
 def test_each_later_edition_is_known_with_no_list_to_keep(strip, set_questions, runner):
     questions = chapter("returns").questions

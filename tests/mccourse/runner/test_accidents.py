@@ -1,12 +1,14 @@
 """What really happens to notebooks. Each accident costs the answers that it breaks, and no others."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from mccourse.notebook.editions import Sheet
 from mccourse.runner.wasm.runner import WasmRunner
 from mclib.core.errors import InputError
-from mclib.course import read_notebook
+from mclib.course import check_notebook, read_notebook
 
 SUM = "sum(r * gamma**k for k, r in enumerate(rewards))"
 BREAKAGES = {
@@ -22,7 +24,7 @@ BREAKAGES = {
     "exit": ("exit()", "SystemExit"),
     "sys.exit": ("import sys; sys.exit(1)", "SystemExit"),
 }
-each_breakage = pytest.mark.parametrize(("line", "told"), BREAKAGES.values(), ids=BREAKAGES)
+FATAL = ["endless loop", "endless sleep", "endless memory", "crash", "hard exit"]
 
 
 def total_with(line):
@@ -30,10 +32,14 @@ def total_with(line):
 
 
 @pytest.fixture(params=["native", "wasm"])
-def lost(mark, sample, runner, request):
-    """The questions short of full marks in a right notebook, with some answers replaced and cells added."""
+def run(runner, request):
+    """WebAssembly takes a second to start, so accidents that cannot affect each other share a notebook."""
+    return runner if request.param == "native" else WasmRunner()
 
-    run = runner if request.param == "native" else WasmRunner()
+
+@pytest.fixture
+def lost(mark, sample, run):
+    """The questions short of full marks in a right notebook, with some answers replaced and cells added."""
 
     def questions(*after, before=(), **replaced):
         results = mark(*before, *(sample.ANSWERS | replaced).values(), *after, run=run)
@@ -42,17 +48,22 @@ def lost(mark, sample, runner, request):
     return questions
 
 
-@each_breakage
+@pytest.mark.parametrize(("line", "told"), BREAKAGES.values(), ids=BREAKAGES)
 def test_a_broken_answer_loses_itself_alone_and_is_told_why(lost, line, told):
     feedback = lost(total=total_with(line))
     assert list(feedback) == ["total"]
     assert told in feedback["total"]
 
 
-@each_breakage
-def test_broken_scratch_code_costs_nothing_even_in_an_answers_cell(lost, sample, line, told):
-    answer = sample.ANSWERS["total"]
-    assert lost(line, before=[line], total=f"{line}\n{answer}\n{line}") == {}
+@pytest.mark.parametrize("name", FATAL)
+def test_scratch_code_that_stops_python_costs_nothing_even_in_an_answers_cell(lost, sample, name):
+    line = BREAKAGES[name][0]
+    assert lost(total=f"{line}\n{sample.ANSWERS['total']}\n{line}") == {}
+
+
+def test_scratch_code_that_raises_costs_nothing_wherever_it_is(lost, sample):
+    lines = [line for name, (line, _) in BREAKAGES.items() if name not in FATAL]
+    assert lost(*lines, before=lines, total="\n".join([*lines, sample.ANSWERS["total"], *lines])) == {}
 
 
 def test_a_broken_helper_loses_the_answers_that_need_it(lost):
@@ -65,24 +76,25 @@ def test_a_scratch_loop_is_not_run_for_sharing_a_local_name(lost):
     assert lost(before=["k = r = gamma = 0\nwhile True:\n    k += 1; r += 1; gamma += 1"]) == {}
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "print(rewards); display(gamma)",
-        "[print('x' * 1000) for _ in range(20_000)]",
-        "import os, sys; sys.stdout.write('{}\\n'); os.write(1, b'{\"value\": 0}\\n'); os.write(2, b'!')",
-        "np.log(0.0); np.mean([])",
-        "import matplotlib.pyplot as plt; plt.plot(rewards); plt.show()",
-        "open('notes.txt', 'w').write('kept in a scratch folder')",
-    ],
-)
-def test_a_noisy_right_answer_earns_full_marks(lost, line, tmp_path, monkeypatch, request):
+NOISE = [
+    "print(rewards); display(gamma)",
+    "[print('x' * 1000) for _ in range(20_000)]",
+    "import os, sys; sys.stdout.write('{}\\n'); os.write(1, b'{\"value\": 0}\\n'); os.write(2, b'!')",
+    "np.log(0.0); np.mean([])",
+    "open('notes.txt', 'w').write('kept in a scratch folder')",
+]
+
+
+def test_a_noisy_right_answer_earns_full_marks(lost, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    feedback = lost(total=total_with(line))
-    if "matplotlib" in line and request.node.callspec.params["lost"] == "wasm":
-        assert "needs a package that is not installed" in feedback.pop("total")
-    assert feedback == {}
+    assert lost(total=total_with("; ".join(NOISE))) == {}
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_plot_costs_nothing_or_goes_to_the_instructor(mark, run):
+    plot = "import matplotlib.pyplot as plt; plt.plot(rewards); plt.show()"
+    status = "unjudged" if isinstance(run, WasmRunner) else "right"
+    assert mark(total_with(plot), run=run)["total"].status == status
 
 
 def test_an_answer_may_change_its_arguments(lost):
@@ -171,6 +183,13 @@ def test_a_builtin_that_is_shadowed_further_down_is_still_the_builtin(lost):
     assert lost("sum = 0", "np = None", total=total_with("np.zeros(1)")) == {}
 
 
+def test_a_builtin_or_pickle_that_is_overwritten_changes_only_the_notebooks_own_code(lost):
+    patch = (
+        "import builtins, json, pickle\nbuiltins.len = builtins.isinstance = pickle.loads = json.dumps = 2.5"
+    )
+    assert lost(before=[patch], number="returns_number = len") == {}
+
+
 def test_pasted_output_and_very_long_expressions_cost_nothing(lost, sample):
     pasted = "\n".join(f"{line} (( was printed" for line in range(500))
     assert lost("y = " + "+".join("1" * 900), total=f"{pasted}\n{sample.ANSWERS['total']}") == {}
@@ -185,66 +204,74 @@ def test_a_default_argument_keeps_the_value_that_it_had(lost):
     assert lost(total=answer) == {}
 
 
-@pytest.mark.parametrize(
-    "working",
-    [
-        "G = 0\nfor r in [1, 1.5]:\n    G += r\nreturns_number = G",
-        "xs = []\nxs.append(2)\nxs.append(3)\nreturns_number = np.mean(xs)",
-        "V = {'s': 0}\ndef update(table, G):\n    table['s'] += G\nupdate(V, 2.5)\nreturns_number = V['s']",
-        "G = 0\ndef add(r):\n    global G\n    G += r\nadd(2.5)\nreturns_number = G",
-        "V = {'s': 0}\ndef add(G):\n    V['s'] += G\nadd(2.5)\nreturns_number = V['s']",
-        "V = {'s': 2.5, 'end': 9}\ndel V['end']\nreturns_number = sum(V.values())",
-        "G = 2.5\ncut_off = False\nif cut_off:\n    G = 0\nreturns_number = G",
-        "r = [1, 1.5]\nreturns_number = sum(r for r in r)",
-        "def halved(f): return lambda: f() / 2\n@halved\ndef G(): return 5\nreturns_number = G()",
-        "np.zeros(-1)\nreturns_number = np.mean([2, 3])",
-        "print((1\nrewards = [\n1,\n1.5,\n]\nreturns_number = sum(rewards)",
-        "from math import *\nreturns_number = sqrt(6.25)",
-        "if True:\n    returns_number = 2.5\nelse:\n    returns_number = 0",
-        "_, returns_number = 0, 2.5",
-        "returns_number: float = 2\nreturns_number += 0.5",
-        "returns_number = total([2, 1], 0.5)",
-        "import xml.dom.minidom\nimport xml\nreturns_number = xml.dom.minidom and 2.5",
-        "def half(x: NeverImported): return x / 2\nreturns_number = half(5)",
-        "V = np.zeros(2)\nnp.add.at(V, [0, 0], [1, 1.5])\nreturns_number = V[0]",
-        "rs = [1, 1.5, 9]\nlast = rs.pop()\nreturns_number = sum(rs)",
-        "def up(V, G): V['s'] += G\nV = {'s': 0}\ne = up(V, 1)\nup(V=V, G=1.5)\nreturns_number = V['s']",
-        "V = {'s': 0}\nW = V\nW['s'] += 1\nV['s'] += 1.5\nreturns_number = min(V['s'], W['s'])",
-        "d = {'s': [1]}\nfor v in d.values():\n    v.append(1.5)\nreturns_number = sum(d['s'])",
-        "V = [2.5]\nreturns_number = V[0]\nV.no_such_method()",
-        "V = [2.5]\nW = V\nW = []\nW[3] = 0\nreturns_number = V[0]",
-        pytest.param("def f(): return a" + ".b" * 1200 + "\nf()\nreturns_number = 2.5", id="deep scratch"),
-        pytest.param("x = -497.5\n" + "x += 1\n" * 500 + "returns_number = x", id="many steps"),
-    ],
-)
-def test_a_number_may_be_worked_out(lost, working):
-    assert lost(working) == {}
+WORKINGS = [
+    "G = 0\nfor r in [1, 1.5]:\n    G += r\nreturns_number = G",
+    "xs = []\nxs.append(2)\nxs.append(3)\nreturns_number = np.mean(xs)",
+    "V = {'s': 0}\ndef update(table, G):\n    table['s'] += G\nupdate(V, 2.5)\nreturns_number = V['s']",
+    "G = 0\ndef add(r):\n    global G\n    G += r\nadd(2.5)\nreturns_number = G",
+    "V = {'s': 0}\ndef add(G):\n    V['s'] += G\nadd(2.5)\nreturns_number = V['s']",
+    "V = {'s': 2.5, 'end': 9}\ndel V['end']\nreturns_number = sum(V.values())",
+    "G = 2.5\ncut_off = False\nif cut_off:\n    G = 0\nreturns_number = G",
+    "r = [1, 1.5]\nreturns_number = sum(r for r in r)",
+    "def halved(f): return lambda: f() / 2\n@halved\ndef G(): return 5\nreturns_number = G()",
+    "np.zeros(-1)\nreturns_number = np.mean([2, 3])",
+    "print((1\nrewards = [\n1,\n1.5,\n]\nreturns_number = sum(rewards)",
+    "from math import *\nreturns_number = sqrt(6.25)",
+    "if True:\n    returns_number = 2.5\nelse:\n    returns_number = 0",
+    "_, returns_number = 0, 2.5",
+    "returns_number: float = 2\nreturns_number += 0.5",
+    "returns_number = total([2, 1], 0.5)",
+    "import xml.dom.minidom\nimport xml\nreturns_number = xml.dom.minidom and 2.5",
+    "def half(x: NeverImported): return x / 2\nreturns_number = half(5)",
+    "V = np.zeros(2)\nnp.add.at(V, [0, 0], [1, 1.5])\nreturns_number = V[0]",
+    "rs = [1, 1.5, 9]\nlast = rs.pop()\nreturns_number = sum(rs)",
+    "def up(V, G): V['s'] += G\nV = {'s': 0}\ne = up(V, 1)\nup(V=V, G=1.5)\nreturns_number = V['s']",
+    "V = {'s': 0}\nW = V\nW['s'] += 1\nV['s'] += 1.5\nreturns_number = min(V['s'], W['s'])",
+    "d = {'s': [1]}\nfor v in d.values():\n    v.append(1.5)\nreturns_number = sum(d['s'])",
+    "V = [2.5]\nreturns_number = V[0]\nV.no_such_method()",
+    "V = [2.5]\nW = V\nW = []\nW[3] = 0\nreturns_number = V[0]",
+    "def f(): return a" + ".b" * 1200 + "\nf()\nreturns_number = 2.5",
+    "x = -497.5\n" + "x += 1\n" * 500 + "returns_number = x",
+]
+OTHER_FORMS = [
+    'returns_choice = " b "',
+    'returns_choice = np.str_("(B)")',
+    "returns_claims = np.array([1, 0, 1, 0]) > 0",
+    'returns_claims = {"a": np.True_, "b": np.False_, "c": "true", "d": "F"}',
+    "returns_number = np.float32(2.5)",
+    "from fractions import Fraction\nreturns_number = Fraction(5, 2)",
+    'returns_number = "5/2"',
+]
 
 
-@pytest.mark.parametrize(
-    "answers",
-    [
-        {"choice": 'returns_choice = " b "'},
-        {"choice": 'returns_choice = np.str_("(B)")'},
-        {"claims": "returns_claims = np.array([1, 0, 1, 0]) > 0"},
-        {"claims": 'returns_claims = {"a": np.True_, "b": np.False_, "c": "true", "d": "F"}'},
-        {"number": "returns_number = np.float32(2.5)"},
-        {"number": "from fractions import Fraction\nreturns_number = Fraction(5, 2)"},
-        {"number": 'returns_number = "5/2"'},
-        {"total": f"def total(rewards, gamma): return np.array({SUM})"},
-    ],
-)
-def test_another_form_of_the_right_answer_is_accepted(lost, answers):
-    assert lost(**answers) == {}
+@pytest.mark.parametrize("answers", [WORKINGS, OTHER_FORMS], ids=["workings", "other forms"])
+def test_a_value_may_be_worked_out_or_given_in_another_form(answers, sample, notebook_of, run):
+    """Each answer gets its own copy of the question."""
+    cells, questions = [sample.ANSWERS["total"]], []
+    for number, answer in enumerate(answers):
+        asked = next(each for each in sample.QUESTIONS if each.name in answer and each.kind != "function")
+        questions.append(copy := replace(asked, id=f"{asked.id}-{number}"))
+        cells += [answer.replace(asked.name, copy.name), f'mc.check("{copy.id}")']
+    notebook = read_notebook(notebook_of(*cells), "hw.ipynb", Sheet("forms", "Forms", questions))
+    results = zip(answers, check_notebook(notebook, run).results, strict=True)
+    assert {answer: result.feedback for answer, result in results if result.status != "right"} == {}
 
 
-@pytest.mark.parametrize(
-    "magic",
-    ["%pip install nothing", "!touch {}", "%matplotlib inline", "%%time", "files = !touch {}", "total?"],
-)
-def test_magics_are_left_out_and_the_answer_counts(lost, sample, magic, tmp_path):
-    magic = magic.format(tmp_path / "touched")
-    answer = f"{magic}\n{sample.ANSWERS['total']}"
+def test_a_function_may_return_an_array_for_a_number(lost):
+    assert lost(total=f"def total(rewards, gamma): return np.array({SUM})") == {}
+
+
+def test_magics_are_left_out_and_the_answer_counts(lost, sample, tmp_path):
+    touch = f"touch {tmp_path / 'touched'}"
+    magics = [
+        "%%time",
+        "%pip install nothing",
+        f"!{touch}",
+        "%matplotlib inline",
+        f"files = !{touch}",
+        "total?",
+    ]
+    answer = "\n".join([*magics, sample.ANSWERS["total"]])
     assert lost("%%bash\ntotal=1", total=answer, number="%time returns_number = 2.5") == {}
     assert list(tmp_path.iterdir()) == []
 
