@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from mccourse.notebook.statements import statements_of
 from mccourse.questions.chapters import MATERIALS
@@ -11,7 +12,27 @@ from mclib.core.errors import InputError
 
 _DEFAULT = "monte-carlo-work"
 _NOTEBOOKS = ("book/*.ipynb", "book/projects/*.ipynb", "exercises/*.ipynb")
+_ACCENTS = {
+    "'": "\N{COMBINING ACUTE ACCENT}",
+    "`": "\N{COMBINING GRAVE ACCENT}",
+    '"': "\N{COMBINING DIAERESIS}",
+}
 _WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def _authors_and_year(key: str) -> str:
+    """A work as a sentence names it, from the book's bibliography.
+
+    >>> _authors_and_year("kocsis2006"), _authors_and_year("auer2002")
+    ('Kocsis and Szepesvári (2006)', 'Auer et al. (2002)')
+    """
+    entries = "".join(path.read_text("utf-8") for path in MATERIALS.glob("book/bib/*.bib"))
+    entry = re.search(rf"(?s)\{{{key},.*?author = \{{(.*?)\}},\n.*?year = \{{(\d+)", entries)
+    if entry is None:
+        return key
+    authors = re.sub(r"\\(['`\"])(\w)", lambda accent: accent[2] + _ACCENTS[accent[1]], entry[1])
+    names = [re.sub(r"[{}]|,.*", "", each) for each in " ".join(authors.split()).split(" and ")]
+    return normalize("NFC", f"{' and '.join(names) if len(names) < 3 else f'{names[0]} et al.'} ({entry[2]})")
 
 
 def _without_page_links(text: str) -> str:
@@ -21,6 +42,7 @@ def _without_page_links(text: str) -> str:
     'Its *returns* vary: *see*.'
     """
     text = re.sub(r"\[([^][]+)\]\((?!\w+:)[^()\s]+\.md(?:#[\w-]*)?\)", r"*\1*", text)
+    text = re.sub(r"\{cite:t\}`([\w-]+)`", lambda cited: _authors_and_year(cited[1]), text)
     text = re.sub(r"\s*\{cite:p\}`[^`]*`", "", text)
     return re.sub(r"\{(?:term|doc)\}`([^`<]*?)\s*(?:<[^`]*>)?`", r"*\1*", text)
 

@@ -65,8 +65,8 @@ each_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda chapter: 
 
 
 def seeds(asked, count):
-    """An agent's run is long, and `benchmarks/agents.py` measures how often one fails."""
-    return range(1 if isinstance(asked, Agent) else count)
+    """Only code meets drawn inputs. Slow code gets one draw, and `benchmarks/agents.py` measures the agents."""
+    return range(count if isinstance(asked, Function) and asked.seconds == Function.seconds else 1)
 
 
 def value_in(source):

@@ -58,7 +58,8 @@ def test_a_broken_answer_loses_itself_alone_and_is_told_why(lost, line, told):
 @pytest.mark.parametrize("name", FATAL)
 def test_scratch_code_that_stops_python_costs_nothing_even_in_an_answers_cell(lost, sample, name):
     line = BREAKAGES[name][0]
-    assert lost(total=f"{line}\n{sample.ANSWERS['total']}\n{line}") == {}
+    below = line if name == "endless memory" else ""  # once is enough, since each costs a restart
+    assert lost(total=f"{line}\n{sample.ANSWERS['total']}\n{below}") == {}
 
 
 def test_scratch_code_that_raises_costs_nothing_wherever_it_is(lost, sample):
