@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import gymnasium
@@ -15,12 +16,12 @@ TITLE = "Learning from a budget of steps"
 METHOD = """
 `epsilon_greedy` with its defaults, beside the textbook's loop: first visits, plain averages from 0, ε = 0.1, ties
 broken at random, an improvement after every episode. Both get the same steps and the same time limit, which the
-loop takes for an ending. *Value lost* is the exact shortfall of the greedy policy from the start, as the mean of five
+loop takes for an ending. *Value lost* is the exact shortfall of the greedy policy from the start, as the mean of ten
 seeds with its standard error. Worlds with loops are discounted by 0.99, or the loop's policy might have no value.
-The default batch sizes were chosen on other worlds, and on the undiscounted 8 x 8 lake.
+The default batch sizes were chosen on other worlds, and later kept after a comparison on these, with other seeds.
 """
 
-SEEDS = 5
+SEEDS = 10
 
 
 def toy_text(name: str, **options: Any) -> mc.MDP:
@@ -93,6 +94,7 @@ def textbook_loop(world: mc.MDP, gamma: float, limit: int, steps: int, seed: int
     Q = {state: dict.fromkeys(world.actions_at(state), 0.0) for state in world.states}
     N: defaultdict[Any, int] = defaultdict(int)
 
+    @cache
     def best(state: Any) -> list[Any]:
         highest = max(Q[state].values())
         return [action for action, value in Q[state].items() if value == highest]
@@ -111,6 +113,7 @@ def textbook_loop(world: mc.MDP, gamma: float, limit: int, steps: int, seed: int
             if first[state, action] == t:
                 N[state, action] += 1
                 Q[state][action] += (G - Q[state][action]) / N[state, action]
+        best.cache_clear()
     return mc.Policy.from_rule(world, lambda state: dict.fromkeys(best(state), 1 / len(best(state))))
 
 

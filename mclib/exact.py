@@ -20,10 +20,9 @@ from mclib.core.kernels import run_starts
 from mclib.core.labels import Floats, Ints
 from mclib.core.linear import solve_bellman, sparse_matrix
 from mclib.core.mdp import END, MDP
-from mclib.core.policy import Policy, softened
+from mclib.core.policy import AnyPolicy, Policy, as_policy, check_epsilon, softened
 from mclib.core.progress import with_progress
 from mclib.core.reachability import distances_to_end, require_ending
-from mclib.core.simulation import AnyPolicy
 from mclib.returns import check_gamma
 
 TIE = 1e-11
@@ -54,6 +53,7 @@ def values(env: MDP, policy: AnyPolicy, gamma: float = 1.0) -> Values:
     {'A': 0.1667, 'B': 0.3333, 'C': 0.5, 'D': 0.6667, 'E': 0.8333}
     """
     _check(env, gamma)
+    policy = as_policy(policy)
     policy = policy if isinstance(policy, Policy) else Policy.from_rule(env, policy)
     return Values(env.states, None, _evaluate(env, policy.on(env).probabilities, gamma))
 
@@ -77,8 +77,7 @@ def optimal(env: MDP, gamma: float = 1.0, *, epsilon: float = 0.0) -> Solution:
     7.0
     """
     _check(env, gamma)
-    if not 0 <= epsilon <= 1:
-        raise InputError(f"Epsilon is a probability between 0 and 1, not {epsilon!r}.")
+    check_epsilon(epsilon)
 
     def soft(choice: Ints) -> Floats:
         return softened((np.arange(len(env.actions)) == choice[:, None]) & env.allowed, env.allowed, epsilon)

@@ -25,6 +25,7 @@ from mclib.core.policy import Policy, draw_action
 from mclib.core.reachability import reachable
 from mclib.core.simulation import check_count
 from mclib.core.simulator import Simulator
+from mclib.core.step_player import check_result
 from mclib.returns import check_gamma
 
 MOST_STEPS = 100_000
@@ -147,7 +148,10 @@ def _play(world: World, theta: Mapping[Label, float], rng: np.random.Generator) 
     episode, state = [], world.reset(rng)
     for _ in range(MOST_STEPS):
         action = draw_action(softmax(theta, state, world.actions_at(state)), rng.random())
-        following, reward, done = world.step(state, action, rng)
+        check_result(result := world.step(state, action, rng))
+        following, reward, done = result
+        if not math.isfinite(reward):
+            raise InputError(f"Action {action!r} in state {state!r} gave the reward {reward}.")
         episode.append((state, action, reward))
         if done:
             return episode

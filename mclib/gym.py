@@ -12,7 +12,8 @@ from mclib.core.episodes import Episodes
 from mclib.core.errors import InputError
 from mclib.core.labels import Seed
 from mclib.core.mdp import MDP
-from mclib.core.simulation import AnyPolicy, as_world, check_count, simulate
+from mclib.core.policy import AnyPolicy
+from mclib.core.simulation import as_world, check_count, simulate
 
 try:
     import gymnasium

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mclib.core.episodes import STEPS_PER_BLOCK, Episodes
+from mclib.core.episodes import STEPS_PER_BLOCK, Episodes, check_episodes
 from mclib.core.errors import InputError
 from mclib.core.estimate import Estimate, RunningStats
 from mclib.core.kernels import group_visits, sum_backward
@@ -60,11 +60,10 @@ class Predictor:
         self._stats = RunningStats(*np.zeros((6, 0)))
 
     def update(self, episodes: Episodes | Iterable[Episodes]) -> "Predictor":
-        for batch in [episodes] if isinstance(episodes, Episodes) else episodes:
-            if not isinstance(batch, Episodes):
-                raise InputError(
-                    "Prediction takes Episodes. Make them from lists with Episodes.from_steps(...)."
-                )
+        for batch in (
+            [episodes] if isinstance(episodes, Episodes) or not isinstance(episodes, Iterable) else episodes
+        ):
+            check_episodes(batch)
             batch.require_ended()
             batch = self._in_known_labels(batch)
             for block in batch.blocks(max(STEPS_PER_BLOCK, 2 * self._size)):

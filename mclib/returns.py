@@ -1,8 +1,10 @@
 """Chapter 1: the return G_t = R_{t+1} + gamma G_{t+1} (Sutton and Barto, equation 3.9)."""
 
+from numbers import Real
+
 import numpy as np
 
-from mclib.core.episodes import Episodes
+from mclib.core.episodes import Episodes, check_episodes
 from mclib.core.errors import InputError
 from mclib.core.kernels import sum_backward
 from mclib.core.labels import Floats
@@ -14,6 +16,7 @@ def step_returns(episodes: Episodes, gamma: float = 1.0) -> Floats:
     >>> step_returns(Episodes.from_steps([[("A", "go", 1), ("A", "go", 2), ("A", "go", 4)]]), gamma=0.5)
     array([3., 4., 4.])
     """
+    check_episodes(episodes)
     check_gamma(gamma)
     episodes.require_ended()
     returns, filled = np.empty(len(episodes.reward)), 0
@@ -29,6 +32,7 @@ def episode_returns(episodes: Episodes, gamma: float = 1.0) -> Floats:
     >>> episode_returns(Episodes.from_steps([[("A", "go", 1), ("B", "go", 2)], [("B", "go", 5)]]))
     array([3., 5.])
     """
+    check_episodes(episodes)
     check_gamma(gamma)
     episodes.require_ended()
     discounts = gamma ** np.arange(episodes.lengths.max(initial=0), dtype=float)
@@ -42,5 +46,5 @@ def episode_returns(episodes: Episodes, gamma: float = 1.0) -> Floats:
 
 
 def check_gamma(gamma: float) -> None:
-    if not 0 <= gamma <= 1:
+    if not (isinstance(gamma, Real) and 0 <= gamma <= 1):
         raise InputError(f"The discount factor gamma lies between 0 and 1, not {gamma!r}.")

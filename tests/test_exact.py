@@ -129,7 +129,8 @@ def test_an_unknown_state_has_no_exact_value():
 
 
 @pytest.mark.parametrize(("gamma", "epsilon"), [(0.9, 0), (0.99, 0.2), (1.0, 0)])
-def test_the_optimum_of_a_large_slippery_grid_satisfies_the_optimality_equation(gamma, epsilon):
+def test_the_optimum_of_a_large_slippery_grid_satisfies_the_optimality_equation(gamma, epsilon, monkeypatch):
+    monkeypatch.setattr(mc.exact, "ROWS_PER_STAGE", 10_000)
     best = mc.exact.optimal(slippery_grid(72), gamma, epsilon=epsilon)
     q = best.action_values.array
     assert best.values.array == pytest.approx(

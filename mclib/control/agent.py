@@ -27,7 +27,7 @@ class Agent:
         self.Q, self.C = np.zeros((2, player.allowed.size))
         self.policy = self.uniform = share_equally(player.allowed)
         self.episodes = self.steps = self.steps_used = self.cut_off = 0
-        self._greedy_already = True
+        self._greedy_already, self._highest = True, np.zeros(0)
         self._tries_to_note = np.full(len(self.Q), TRIES_REMEMBERED)
         self._seen: set[int] = set()
         self._moves = np.zeros((2, 0), dtype=np.intp)
@@ -47,6 +47,13 @@ class Agent:
     def propensities(self, pair: Ints, epsilon: float) -> Floats:
         """b(a | s) of these pairs, when the agent acts at random with probability epsilon."""
         return ((1 - epsilon) * self.policy + epsilon * self.uniform).take(pair)
+
+    def target(self) -> Floats:
+        """The policy, but with the first action in a state that has no return yet. Random play there is no target."""
+        target, untried = self.policy.copy(), np.ones(len(self.policy), dtype=bool)
+        untried[: len(self._highest)] = self._highest == -np.inf
+        target[untried] = self.player.allowed[untried].argmax(axis=1)[:, None] == np.arange(self.actions)
+        return target
 
     def returns(self, played: Rollouts, gamma: float) -> Floats:
         """G_t = R_{t+1} + gamma G_{t+1}. At the last step of a cut-off episode, Q stands in for all that is missing."""
@@ -73,16 +80,16 @@ class Agent:
         self.C[pair] += W
         self.Q[pair] += W / self.C[pair] * (G - self.Q[pair])
         self.steps_used += 1
-        best = self.best_at(pair // self.actions)
+        best = self.best_beside(pair)
         if self.policy.item(best[0]) != 1 or len(best) > 1:
             self._greedy_already = False
 
-    def best_at(self, s: int) -> list[int]:
-        """The pairs of one state that have its highest Q, among those tried, or else among them all."""
-        Q, C, pairs = self.Q.data, self.C.data, range(s * self.actions, (s + 1) * self.actions)
-        values = [Q[pair] if C[pair] else -np.inf for pair in pairs]
+    def best_beside(self, pair: int) -> list[int]:
+        """The pairs with the highest Q in this pair's state, among those tried, or else among them all."""
+        Q, C, first = self.Q.data, self.C.data, pair - pair % self.actions
+        values = [Q[other] if C[other] else -np.inf for other in range(first, first + self.actions)]
         highest = max(values)
-        return [pair for pair in pairs if values[pair - pairs.start] == highest]
+        return [other for other, value in enumerate(values, first) if value == highest]
 
     def improve(self) -> None:
         """Become greedy for Q. If episodes must end, a state that this would trap keeps its old choice.
@@ -124,8 +131,8 @@ class Agent:
     def _best(self) -> Bools:
         """The tried actions with the highest Q in each state, or all that are allowed if none has been tried."""
         q = np.where(self.C, self.Q, -np.inf).reshape(self.policy.shape)
-        highest = np.maximum.reduce(q.T.copy())  # far faster than a maximum along short rows
-        return self.player.allowed & (q == highest[:, None])
+        self._highest = np.maximum.reduce(q.T.copy())  # far faster than a maximum along short rows
+        return self.player.allowed & (q == self._highest[:, None])
 
     def _make_room(self, allowed: Bools) -> None:
         """Add rows for the states that have just been met."""

@@ -13,6 +13,7 @@ from mclib.core.kernels import first_visits, product_after
 from mclib.core.labels import Seed, name_some
 from mclib.core.simulation import World
 
+DEPARTURES = 2
 HEAVIEST = 1e100  # a weight this large outweighs all that a pair will ever see, and more could overflow
 
 
@@ -115,7 +116,7 @@ def off_policy(
 
     W is 0 before the last departure from the target, so it learns from the ends of episodes, and even with
     discounting finds only policies that end. By default, epsilon is `easing_off`, but in batches it is lowered
-    further while less than half of the steps are used. Otherwise the start of a long episode would never be reached.
+    until an episode has about two departures. With many more, the start of a long episode would learn nothing.
 
     >>> import mclib as mc
     >>> round(off_policy(mc.envs.maze(), 10_000, rng=0).q[(7, 7), "left"])
@@ -123,22 +124,21 @@ def off_policy(
     """
     run = Training(env, episodes, rng, gamma, steps, batch_size, recency, max_steps, watch, must_end=True)
     agent = run.agent
-    if epsilon is None:
-        epsilon = easing_off if batch_size == 1 else run.using_half(easing_off)
-    for batch in run.batches(epsilon, snapshots):
+    departures = DEPARTURES if epsilon is None and batch_size != 1 else None
+    for batch in run.batches(easing_off if epsilon is None else epsilon, snapshots, departures):
         for played in batch:  # play
             pair, b = played.pair, agent.propensities(played.pair, run.epsilon)
             G = agent.returns(played, gamma)  # return
             if batch_size == 1:  # the box: the target follows Q during the backward pass
                 weight = 1.0
-                for step in reversed(range(len(pair))):
+                for step, taken in reversed(list(enumerate(pair.tolist()))):
                     if step < len(pair) - len(played.cuts):
-                        agent.average_in_one(pair.item(step), G.item(step), weight)  # update
-                    if pair.item(step) != agent.best_at(pair.item(step) // agent.actions)[0]:
+                        agent.average_in_one(taken, G[step], weight)  # update
+                    if taken != agent.best_beside(taken)[0]:
                         break
-                    weight = min(weight / b.item(step), HEAVIEST)
+                    weight = min(weight / b[step], HEAVIEST)
             else:  # the target holds still, since the last steps of many episodes would mislead on their own
-                W = product_after(agent.policy.take(pair) / b, played.offsets)
+                W = product_after(agent.target().take(pair) / b, played.offsets)
                 t = played.complete((W > 0).nonzero()[0])
                 agent.average_in(pair[t], G[t], W[t])  # update
         agent.improve()  # improve

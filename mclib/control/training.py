@@ -13,6 +13,7 @@ from mclib.core.episodes import STEPS_PER_BLOCK, Episodes
 from mclib.core.errors import InputError, NeverEndsError
 from mclib.core.labels import Seed
 from mclib.core.mdp import MDP
+from mclib.core.policy import check_epsilon
 from mclib.core.progress import with_progress
 from mclib.core.reachability import require_ending
 from mclib.core.rollouts import Rollouts
@@ -74,11 +75,16 @@ class Training:
         self.agent, self.watch, self.anywhere = env, watch, anywhere
         self.most_episodes = env.episodes + (_count("The number of episodes", episodes) or math.inf)
         self.most_steps = env.steps + (_count("steps", steps) or math.inf)
-        self.epsilon, self._mean_length = 0.0, MOST_STEPS_HELD / 8
+        self.epsilon, self._highest_epsilon, self._mean_length = 0.0, 1.0, MOST_STEPS_HELD / 8
         self._snapshots: list[Learned] = []
 
-    def batches(self, epsilon: Epsilon, snapshots: Iterable[int]) -> Iterator[Iterator[Rollouts]]:
-        """Batches, until the budget is spent. Each is played in blocks that are small enough for memory."""
+    def batches(
+        self, epsilon: Epsilon, snapshots: Iterable[int], departures: float | None = None
+    ) -> Iterator[Iterator[Rollouts]]:
+        """Batches, until the budget is spent. Each is played in blocks that are small enough for memory.
+
+        Given `departures`, epsilon is lowered until an episode departs from the policy about that many times.
+        """
         agent, marks = self.agent, _check_snapshots(snapshots, self.most_episodes)
         by_steps = self.most_episodes == math.inf
         total, unit = (self.most_steps, "steps") if by_steps else (self.most_episodes, "episodes")
@@ -86,33 +92,25 @@ class Training:
             for mark in sorted({*marks, self.most_episodes}):
                 while agent.episodes < mark and agent.steps < self.most_steps:
                     episodes, steps = agent.episodes, agent.steps
-                    self.epsilon = epsilon(episodes + 1) if callable(epsilon) else epsilon
-                    if not 0 <= self.epsilon <= 1:
-                        raise InputError(f"Epsilon is a probability between 0 and 1, not {self.epsilon!r}.")
+                    wanted = epsilon(episodes + 1) if callable(epsilon) else epsilon
+                    self.epsilon = min(check_epsilon(wanted), self._highest_epsilon)
                     size = int(min(self.batch_size or self._batch_size(), mark - episodes))
                     if self.recency:
                         agent.C *= (episodes / (episodes + size)) ** self.recency
-                    yield self._blocks(size)
+                    yield self._blocks(size, departures)
                     advance(agent.steps - steps if by_steps else size)
                 if mark in marks and agent.episodes == mark:
                     self._snapshots.append(agent.learned(self.epsilon))
 
-    def using_half(self, schedule: Callable[[int], float]) -> Callable[[int], float]:
-        """The schedule's epsilon, lowered for as long as fewer than half of a batch's steps give a return."""
-        agent, steps, used = self.agent, self.agent.steps, self.agent.steps_used
-
-        def epsilon(episode: int) -> float:
-            nonlocal steps, used
-            played, learned_from = agent.steps - steps, agent.steps_used - used
-            steps, used = agent.steps, agent.steps_used
-            factor = math.sqrt(2 * learned_from / played) if learned_from else 1.0
-            return min(schedule(episode), factor * self.epsilon or 1.0)
-
-        return epsilon
-
     def result(self) -> Learned:
+        world = self.agent.player.world
         if self._none_ended():
             warnings.warn(f"No episode ended, so the policy is still random. {NO_END}", stacklevel=3)
+        elif len(self.agent.policy) > max(0.8 * self.agent.steps, 1_000) and isinstance(world, Simulator):
+            warnings.warn(
+                "Almost no state came twice, so there was nothing to average. Round the states, or play for longer.",
+                stacklevel=3,
+            )
         return replace(self.agent.learned(self.epsilon), snapshots=tuple(self._snapshots))
 
     def _batch_size(self) -> float:
@@ -123,7 +121,7 @@ class Training:
             ample = min(max(max(AMPLE_STEPS, 2 * table) / self._mean_length, episodes / 80), ample)
         return max(ample, table / ENTRIES_PER_STEP / self._mean_length, SMALLEST_BATCH)
 
-    def _blocks(self, episodes: int) -> Iterator[Rollouts]:
+    def _blocks(self, episodes: int, departures: float | None) -> Iterator[Rollouts]:
         agent, size = self.agent, EPISODES_PER_BLOCK
         while episodes and (spare := self.most_steps - agent.steps):
             size = min(size, episodes, math.ceil(min(MOST_STEPS_HELD, spare / 4) / self._mean_length))
@@ -133,6 +131,11 @@ class Training:
                 raise NeverEndsError(f"No episode has ended in {agent.steps:,} steps. {NO_END}")
             if self.watch:
                 self.watch(self._with_propensities(played))
+            if departures:
+                seen = (np.count_nonzero(agent.policy.take(played.pair) == 0) or 1) / size
+                self._highest_epsilon = self.epsilon * math.sqrt(
+                    departures / seen
+                )  # half way, since it is noisy
             yield played
             episodes, self._mean_length = episodes - size, len(played.pair) / size
             size = max(int(STEPS_PER_BLOCK / self._mean_length), EPISODES_PER_BLOCK)

@@ -115,7 +115,9 @@ class Episodes:
     @property
     def pair(self) -> Ints:
         """Each step's place in a flattened table of states by actions."""
-        return self.state.astype(np.intp) * len(self.actions) + self.action
+        pair = np.multiply(self.state, len(self.actions), dtype=np.intp)
+        pair += self.action
+        return pair
 
     def with_columns(self, **columns: ArrayLike) -> "Episodes":
         """Add facts about the steps: one value for each step, or one for them all."""
@@ -192,6 +194,14 @@ class Episodes:
     def __repr__(self) -> str:
         cut = np.count_nonzero(~self.ended)
         return f"Episodes({len(self):,} episodes, {len(self.state):,} steps{f', {cut:,} cut off' if cut else ''})"
+
+
+def check_episodes(episodes: object) -> None:
+    if not isinstance(episodes, Episodes):
+        raise InputError(
+            f"This takes Episodes, not a {type(episodes).__name__}. Play them with simulate, or make them from "
+            "lists with Episodes.from_steps(...)."
+        )
 
 
 def offsets_from(lengths: Ints) -> Ints:

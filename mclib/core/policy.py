@@ -46,6 +46,8 @@ class Policy:
     @staticmethod
     def from_table(table: Mapping[Label, Choice]) -> "Policy":
         """Build a policy from `{state: action}` or `{state: {action: probability}}`."""
+        if odd := [choice for choice in table.values() if isinstance(choice, list | np.ndarray)]:
+            raise InputError(f"A choice is an action or {{action: probability}}, not {odd[0]!r}.")
         choices = [choice if isinstance(choice, Mapping) else {choice: 1.0} for choice in table.values()]
         states = Labels(table)
         actions = Labels(dict.fromkeys(action for choice in choices for action in choice))
@@ -74,12 +76,15 @@ class Policy:
         return Policy(env.states, env.actions, share_equally(env.allowed))
 
     @staticmethod
-    def greedy(env: MDP, q: Values | Floats, epsilon: float = 0.0) -> "Policy":
+    def greedy(env: MDP, q: Values | dict[Label, float] | Floats, epsilon: float = 0.0) -> "Policy":
         """Share 1 - epsilon among the allowed actions with the highest Q, and epsilon among all allowed actions.
 
-        An action whose Q is NaN is greedy only where no action has a value.
+        An action whose Q is NaN, or missing from a dictionary, is greedy only where no action has a value.
         """
-        if isinstance(q, Values):
+        _require_table(env)
+        if isinstance(q, dict):
+            q = np.array([[q.get((state, action), np.nan) for action in env.actions] for state in env.states])
+        elif isinstance(q, Values):
             if q.actions is None:
                 raise InputError("A greedy policy needs action values, not state values.")
             q = _align(q.array, q.states, q.actions, env.states, env.actions, np.nan)
@@ -89,8 +94,7 @@ class Policy:
 
     def soften(self, env: MDP, epsilon: float) -> "Policy":
         """With probability epsilon, take any allowed action at random instead."""
-        if not 0 <= epsilon <= 1:
-            raise InputError(f"Epsilon is a probability between 0 and 1, not {epsilon!r}.")
+        check_epsilon(epsilon)
         _require_table(env)
         return Policy(env.states, env.actions, softened(self.on(env).probabilities, env.allowed, epsilon))
 
@@ -179,6 +183,26 @@ class Policy:
 
     def __repr__(self) -> str:
         return f"Policy({len(self.states):,} states, actions {self.actions})"
+
+
+AnyPolicy = Policy | Callable[[Label], Choice]
+
+
+def as_policy(policy: object) -> AnyPolicy:
+    if isinstance(policy, Mapping):
+        return Policy.from_table(policy)
+    if isinstance(policy, Policy) or callable(policy):
+        return policy
+    hint = "Pass its .policy." if hasattr(policy, "policy") else "It may also be a dictionary of the same."
+    raise InputError(
+        f"A policy is a Policy, or a function from a state to an action, not a {type(policy).__name__}. {hint}"
+    )
+
+
+def check_epsilon(epsilon: float) -> float:
+    if not (isinstance(epsilon, float | int | np.number) and 0 <= epsilon <= 1):
+        raise InputError(f"Epsilon is a probability between 0 and 1, not {epsilon!r}.")
+    return epsilon
 
 
 def is_propensity(values: Floats) -> Bools:

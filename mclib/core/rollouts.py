@@ -27,7 +27,11 @@ class Rollouts(NamedTuple):
 
     def complete(self, steps: Ints) -> Ints:
         """These steps, without the `cuts`, after which nothing is known."""
-        return steps[~np.isin(steps, self.cuts, kind="table")] if len(self.cuts) else steps
+        if not len(self.cuts):
+            return steps
+        known = np.ones(len(self.pair), dtype=bool)
+        known[self.cuts] = False
+        return steps[known[steps]]
 
     def labelled(self, player: "Player") -> Episodes:
         state, action = np.divmod(self.pair.astype(np.int32), len(player.actions))

@@ -1,7 +1,7 @@
 """Sampling episodes from any world: an MDP, a simulator, or a Gymnasium environment."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ from mclib.core.episodes import Episodes
 from mclib.core.errors import InputError
 from mclib.core.labels import Label, Seed
 from mclib.core.mdp import MDP
-from mclib.core.policy import Choice, Policy
+from mclib.core.policy import AnyPolicy, Choice, Policy, as_policy
 from mclib.core.progress import with_progress
 from mclib.core.reachability import require_ending
 from mclib.core.rollouts import Player
@@ -24,7 +24,6 @@ from mclib.core.table_player import TablePlayer, Walk, row_chances
 World = MDP | Simulator | Any
 """An MDP, a Simulator or a Gymnasium environment."""
 
-AnyPolicy = Policy | Callable[[Label], Choice]
 Block = TypeVar("Block")
 
 EPISODES_PER_BLOCK = 32_768
@@ -58,17 +57,14 @@ def simulate_batches(
     env: World, policy: AnyPolicy, episodes: int, *, rng: Seed = None, max_steps: int | None = None
 ) -> Iterator[Episodes]:
     """The episodes of `simulate` a batch at a time, so that any number of them fit in memory."""
-    world, generator = as_world(env), np.random.default_rng(rng)
-    policy = Policy.from_table(policy) if isinstance(policy, Mapping) else policy
+    world, policy, generator = as_world(env), as_policy(policy), np.random.default_rng(rng)
     if isinstance(world, MDP) and isinstance(policy, Policy):
         table = TablePlayer(world, generator)
         return map(table.assemble, _walks(table, policy, episodes, max_steps))
     if isinstance(policy, Policy):
         play = _following_table(player_for(world, generator), policy)
-    elif callable(policy):
-        play = _following_rule(StepPlayer(world, generator), policy)
     else:
-        raise InputError(f"A policy is a Policy, or a function from a state to an action, not {policy!r}.")
+        play = _following_rule(StepPlayer(world, generator), policy)
     return _in_blocks(play, lambda block: len(block.state), episodes, max_steps, SIMULATED_STEPS_PER_BLOCK)
 
 

@@ -42,6 +42,10 @@ class Simulator:
     ) -> None:
         _check_takes("reset", reset, "rng")
         _check_takes("step", step, "state", "action", "rng")
+        if allowed is not None:
+            _check_takes("allowed", allowed, "state")
+        if start_anywhere is not None:
+            _check_takes("start_anywhere", start_anywhere, "rng")
         if isinstance(actions, str) or not isinstance(actions, Iterable):
             raise InputError(
                 f"actions lists every action, such as ['keep', 'sell'] or range(4), not {actions!r}. "
@@ -49,7 +53,7 @@ class Simulator:
             )
         self.reset, self.step, self.start_anywhere, self._allowed = reset, step, start_anywhere, allowed
         try:
-            self._all = tuple(dict.fromkeys(actions))
+            self._all = tuple(map(plain, dict.fromkeys(actions)))
         except TypeError as error:
             raise InputError(
                 f"An action must be hashable, such as a number, text or a tuple: {error}."
@@ -60,7 +64,12 @@ class Simulator:
 
     def actions_at(self, state: Label) -> Sequence[Label]:
         """The actions that may be taken in a state."""
-        return self._all if self._allowed is None else tuple(self._allowed(state))
+        if self._allowed is None:
+            return self._all
+        allowed = tuple(self._allowed(state))
+        if allowed and isinstance(allowed[0], bool | np.bool_) and not isinstance(self._all[0], bool):
+            raise InputError(f"allowed must list the actions themselves, not give a mask such as {allowed}.")
+        return allowed
 
     def starting_anywhere(self) -> "Simulator":
         """The same world, with episodes that begin at `start_anywhere`."""
@@ -107,7 +116,10 @@ class ArraySimulator(Simulator):
         if start_anywhere is not None:
             self.start_anywhere = lambda rng: plain(start_anywhere(1, rng)[0])
         self.reset_many, self.step_many, self._many_anywhere = reset, step, start_anywhere
-        self.action_array = np.array(self._all)
+        alike = (
+            len({isinstance(action, str) for action in self._all}) == 1
+        )  # or NumPy would turn numbers into text
+        self.action_array = np.array(self._all, dtype=None if alike else object)
 
     def starting_anywhere(self) -> Simulator:
         if self._many_anywhere is None:

@@ -36,7 +36,7 @@ class StepPlayer:
         self._numbered: dict[Sequence[Label], tuple[int, ...]] = {}
         self._policy = np.zeros((0, len(self.actions)))
         self._certain: dict[Label, Move] = {}
-        self._bounds: dict[int, list[float]] = {}
+        self._mixed: dict[Label, tuple[int, list[float]]] = {}  # a first pair, and running sums of chances
         self._states, self._allowed = Labels([]), np.zeros((0, len(self.actions)), dtype=bool)
         if isinstance(world, MDP):
             self._states, self._allowed = world.states, world.allowed
@@ -77,10 +77,10 @@ class StepPlayer:
 
     def play(self, policy: Floats, epsilon: float, episodes: int, max_steps: int | None) -> Rollouts:
         if policy is not self._policy:
-            changed = (policy[: len(self._policy)] != self._policy).any(axis=1)
-            for s in changed.nonzero()[0].tolist():
-                self._certain.pop(self.states[s], None)
-                self._bounds.pop(s, None)
+            changed = (policy[: len(self._policy)] != self._policy).any(axis=1).nonzero()[0].tolist()
+            for state in map(self.states.__getitem__, [*changed, *range(len(self._policy), len(policy))]):
+                self._certain.pop(state, None)
+                self._mixed.pop(state, None)
             self._policy = policy
         return self.walk(self._follow_table, epsilon, episodes, max_steps)
 
@@ -131,19 +131,21 @@ class StepPlayer:
         )
 
     def _follow_table(self, state: Label) -> Move:
-        s = self.number(state)
-        if s >= len(self._policy):
-            a = self.choices[s][floor(next(self.draws) * len(self.choices[s]))]
-            return s * len(self._names) + a, self._names[a]
-        if s not in self._bounds:
-            chances = self._policy[s].tolist()
-            if 1 in chances:
-                a = chances.index(1)
-                self._certain[state] = move = s * len(self._names) + a, self._names[a]
-                return move
-            self._bounds[s] = list(accumulate(chances))
-        a = bisect_right(self._bounds[s], next(self.draws) * self._bounds[s][-1])
-        return s * len(self._names) + a, self._names[a]
+        if state not in self._mixed:
+            s = self.number(state)
+            if s < len(self._policy):
+                chances = self._policy[s].tolist()
+            else:
+                chances = [float(a in self.choices[s]) for a in range(len(self._names))]
+            bounds = list(accumulate(chances))
+            if max(chances) == bounds[-1]:
+                a = chances.index(bounds[-1])
+                self._certain[state] = s * len(self._names) + a, self._names[a]
+                return self._certain[state]
+            self._mixed[state] = s * len(self._names), bounds
+        first, bounds = self._mixed[state]
+        a = bisect_right(bounds, next(self.draws) * bounds[-1])
+        return first + a, self._names[a]
 
 
 class Rule:

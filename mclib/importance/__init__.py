@@ -8,7 +8,8 @@ variance and brings bias. An estimate with nothing behind it is NaN, and one too
 """
 
 from mclib.importance.coverage import CoverageError, require_coverage
-from mclib.importance.estimators import ordinary, per_decision, predict, predict_q, running, weighted
+from mclib.importance.estimators import ordinary, per_decision, running, weighted
+from mclib.importance.prediction import predict, predict_q
 from mclib.importance.start_estimate import StartEstimate
 from mclib.importance.weights import (
     effective_sample_size,

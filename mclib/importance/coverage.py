@@ -4,9 +4,6 @@ No weight can stand in for an action that is never taken, so an estimate made wi
 part of the target's value out. A gap in a state that the target cannot reach does no harm.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-
 import numpy as np
 
 from mclib.core.episodes import Episodes
@@ -15,7 +12,7 @@ from mclib.core.labels import Bools, Floats, Ints, Label, Labels, name_some
 from mclib.core.mdp import MDP, PROBABILITY_TOLERANCE
 from mclib.core.policy import Policy
 from mclib.core.reachability import distances, reachable
-from mclib.importance.weights import check_arguments, in_blocks
+from mclib.importance.weights import check_arguments
 
 BEYOND_BAD_LUCK = 1e-9
 
@@ -56,71 +53,45 @@ def uncovered(
     >>> [uncovered(log.with_columns(propensity=b), target) for b in (1.0, 0.5)]
     [[('s', 'right')], []]
     """
-    weighing = Weighing(episodes, target, behaviour)
-    for _ in weighing:
-        pass
-    return weighing.gaps().within_reach()[0]
+    gaps = Gaps(episodes, target, behaviour)
+    return _pairs(gaps.pairs & gaps.within_reach[:, None], episodes.states, target.actions)
 
 
-class Weighing:
-    """One pass over the episodes. Iterating gives blocks with their log ratios, and `gaps` is what it found."""
+class Gaps:
+    """Where episodes cannot speak for the target: uncovered `pairs`, and `silent` states where it makes no choice.
+
+    `states` marks those with either, and `within_reach` those of them that the target can come to from a start.
+    """
 
     def __init__(self, episodes: Episodes, target: Policy, behaviour: Policy | None) -> None:
         check_arguments(episodes, target, behaviour)
-        self.episodes, self.target, self.behaviour = episodes, target, behaviour
-        self.logged = np.zeros((len(episodes.states), len(episodes.actions)), dtype=bool)
-
-    def __iter__(self) -> Iterator[tuple[Episodes, Floats]]:
-        return in_blocks(self.episodes, self.target, self.behaviour, self.logged.ravel())
-
-    def gaps(self) -> "Gaps":
-        states, actions, visited = (
-            self.episodes.states,
-            self.target.actions,
-            np.asarray(self.logged.any(axis=1)),
-        )
-        wanted = self.target.table_for(states, actions)
-        tried = np.column_stack([self.logged, np.zeros_like(visited)])[
-            :, self.episodes.actions.positions_of(actions)
+        self.episodes, self.target = episodes, target
+        logged = np.zeros((len(episodes.states), len(episodes.actions)), dtype=bool)
+        for block in episodes.blocks():
+            logged.ravel()[block.pair] = True
+        visited, wanted = np.any(logged, axis=1), target.table_for(episodes.states, target.actions)
+        tried = np.column_stack([logged, np.zeros_like(visited)])[
+            :, episodes.actions.positions_of(target.actions)
         ]
-        pairs = (wanted > 0) & ~tried & visited[:, None]
-        if self.behaviour is not None:
-            pairs &= self.behaviour.table_for(states, actions) == 0
-        elif pairs.any():
-            pairs &= _beyond_bad_luck(self.episodes, self.logged, wanted)
-        return Gaps(self.episodes, self.target, pairs, visited & ~wanted.any(axis=1))
-
-
-@dataclass(frozen=True)
-class Gaps:
-    """Where episodes cannot speak for the target: uncovered `pairs`, and `silent` states where it makes no choice."""
-
-    episodes: Episodes
-    target: Policy
-    pairs: Bools
-    silent: Bools
-
-    @property
-    def states(self) -> Bools:
-        return self.silent | self.pairs.any(axis=1)
+        self.pairs = (wanted > 0) & ~tried & visited[:, None]
+        if behaviour is not None:
+            self.pairs &= behaviour.table_for(episodes.states, target.actions) == 0
+        elif self.pairs.any():
+            self.pairs &= _beyond_bad_luck(episodes, logged, wanted)
+        self.silent = visited & ~wanted.any(axis=1)
+        self.within_reach = self.states = self.silent | self.pairs.any(axis=1)
+        if self.states.any():
+            starts = np.unique(episodes.state[episodes.offsets[:-1]])
+            self.within_reach = self.states & (distances(len(logged), *self._moves(), starts) >= 0)
 
     def require_none_within_reach(self) -> None:
-        pairs, silent = self.within_reach()
-        if silent:
+        states = self.episodes.states
+        if silent := [states[s] for s in np.flatnonzero(self.silent & self.within_reach)]:
             raise InputError(
                 f"The target policy can reach states where it makes no choice: {name_some(silent)}."
             )
-        if pairs:
+        if pairs := _pairs(self.pairs & self.within_reach[:, None], states, self.target.actions):
             raise CoverageError(pairs)
-
-    def within_reach(self) -> tuple[list[tuple[Label, Label]], list[Label]]:
-        """The uncovered pairs, and the states with no choice, that the target can come to from a start."""
-        if not self.states.any():
-            return [], []
-        states, starts = self.episodes.states, np.unique(self.episodes.state[self.episodes.offsets[:-1]])
-        reached = distances(len(states), *self._moves(), starts) >= 0
-        silent = [states[s] for s in np.flatnonzero(self.silent & reached)]
-        return _pairs(self.pairs & reached[:, None], states, self.target.actions), silent
 
     def spoiled(self, by_action: bool) -> Bools:
         """The states, or the pairs, whose values depend on a gap, given that none is within reach of a start."""
@@ -133,15 +104,14 @@ class Gaps:
         return pairs if by_action else states
 
     def _moves(self) -> tuple[Ints, Ints]:
-        """Each distinct move from state to state that was made by an action the target may take.
+        """Each move from state to state that was made by an action the target may take.
 
         The end of one episode counts as a move to the next one's start, which is within reach in any case.
         """
-        episodes, size = self.episodes, len(self.episodes.states)
+        episodes = self.episodes
         taken = self.target.table_for(episodes.states, episodes.actions) > 0
         steps = np.flatnonzero(taken.take(episodes.pair[:-1]))
-        moves = np.unique(episodes.state[steps].astype(np.int64) * size + episodes.state[steps + 1])
-        return moves // size, moves % size
+        return episodes.state[steps], episodes.state[steps + 1]
 
 
 def _beyond_bad_luck(episodes: Episodes, seen: Bools, wanted: Floats) -> Bools:

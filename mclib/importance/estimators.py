@@ -1,19 +1,16 @@
-"""The estimators of chapter 3. A weight rho is held as its logarithm, since it may be too large for a float."""
-
-from typing import get_args
+"""The value of the start, by chapter 3's estimators. A weight rho may be too large for a float, so its log is held."""
 
 import numpy as np
 
 from mclib.core.episodes import Episodes
 from mclib.core.errors import InputError
-from mclib.core.estimate import Estimate
 from mclib.core.labels import Floats
 from mclib.core.policy import Policy
-from mclib.importance.coverage import Weighing
+from mclib.importance.coverage import Gaps
+from mclib.importance.prediction import Method, check_method
 from mclib.importance.start_estimate import StartEstimate
-from mclib.importance.visits import Method, average_visits, weigh_visits
-from mclib.importance.weights import joined, log_of, shares, sum_so_far, weigh
-from mclib.prediction import Visits, check_visits, running_mean
+from mclib.importance.weights import in_blocks, joined, log_of, log_weights, shares, sum_so_far, weigh
+from mclib.prediction import running_mean
 from mclib.returns import check_gamma, episode_returns
 
 
@@ -87,7 +84,7 @@ def running(
     >>> running(log, Policy.from_table({"s": "right"}))
     array([nan,  6.])
     """
-    _check_method(method)
+    check_method(method)
     if method == "per_decision":
         return running_mean(_per_decision_returns(episodes, target, behaviour, gamma, clip, True)[0])
     log_rho = _log_rho(episodes, target, behaviour, clip, True)
@@ -102,50 +99,13 @@ def running(
     return np.append(np.nan, least + np.exp(excess))[used.cumsum()]
 
 
-def predict(
-    episodes: Episodes,
-    target: Policy,
-    behaviour: Policy | None = None,
-    *,
-    gamma: float = 1.0,
-    visits: Visits = "first",
-    method: Method = "weighted",
-) -> Estimate:
-    """Estimate v_pi for every state. The return after time t has the weight rho_{t:T-1}.
-
-    A state that the target cannot reach is NaN if its value depends on an uncovered action.
-
-    >>> log = Episodes.from_steps([[("s", "left", 1)]]).with_columns(propensity=0.5)
-    >>> target = Policy.from_table({"s": {"left": 0.2, "right": 0.8}})
-    >>> round(predict(log, target, method="ordinary")["s"], 9)
-    0.4
-    >>> predict_q(log, target, method="ordinary")["s", "left"]
-    1.0
-    """
-    return _tabulate(episodes, target, behaviour, gamma, visits, method, by_action=False)
-
-
-def predict_q(
-    episodes: Episodes,
-    target: Policy,
-    behaviour: Policy | None = None,
-    *,
-    gamma: float = 1.0,
-    visits: Visits = "first",
-    method: Method = "weighted",
-) -> Estimate:
-    """Estimate q_pi for every pair. The first action is given, so the weight is rho_{t+1:T-1}."""
-    return _tabulate(episodes, target, behaviour, gamma, visits, method, by_action=True)
-
-
 def _log_rho(
     episodes: Episodes, target: Policy, behaviour: Policy | None, clip: float | None, check: bool
 ) -> Floats:
     """log rho_{0:T-1} = the sum over t of log pi(A_t | S_t) / b(A_t | S_t), for each episode."""
-    weighing = Weighing(episodes, target, behaviour)
-    log_rho = joined([np.add.reduceat(log_ratios, block.offsets[:-1]) for block, log_ratios in weighing])
+    log_rho = log_weights(episodes, target, behaviour)
     if check:
-        weighing.gaps().require_none_within_reach()
+        Gaps(episodes, target, behaviour).require_none_within_reach()
     return np.minimum(log_rho, _log_clip(clip))
 
 
@@ -158,11 +118,9 @@ def _per_decision_returns(
     check: bool,
 ) -> tuple[Floats, Floats]:
     """sum_t gamma^t rho_{0:t} R_{t+1} for each episode, and its log rho_{0:T-1}."""
-    weighing, log_clip = Weighing(episodes, target, behaviour), _log_clip(clip)
     check_gamma(gamma)
-    episodes.require_ended()
-    returns, log_rho = [], []
-    for block, log_ratios in weighing:
+    returns, log_rho, log_clip = [], [], _log_clip(clip)
+    for block, log_ratios in in_blocks(episodes, target, behaviour):
         starts = block.offsets[:-1]
         log_rho.append(np.add.reduceat(log_ratios, starts))
         # The discount is one more factor at every step but the first, so one running sum gives gamma^t rho_{0:t}.
@@ -173,39 +131,13 @@ def _per_decision_returns(
             log_weight = np.minimum(log_weight, log_clip + block.time * log_of(gamma))
         with np.errstate(invalid="ignore", over="ignore"):
             returns.append(np.add.reduceat(weigh(log_weight, block.reward), starts))
-    if check:
-        weighing.gaps().require_none_within_reach()
-    return joined(returns), np.minimum(joined(log_rho), log_clip)
-
-
-def _tabulate(
-    episodes: Episodes,
-    target: Policy,
-    behaviour: Policy | None,
-    gamma: float,
-    visits: Visits,
-    method: Method,
-    by_action: bool,
-) -> Estimate:
-    weighing = Weighing(episodes, target, behaviour)
-    check_gamma(gamma)
     episodes.require_ended()
-    _check_method(method)
-    check_visits(visits)
-    parts = [weigh_visits(block, ratios, gamma, visits, method, by_action) for block, ratios in weighing]
-    gaps = weighing.gaps()
-    gaps.require_none_within_reach()
-    return average_visits(
-        parts, method, gaps.spoiled(by_action), episodes.states, episodes.actions if by_action else None
-    )
+    if check:
+        Gaps(episodes, target, behaviour).require_none_within_reach()
+    return joined(returns), np.minimum(joined(log_rho), log_clip)
 
 
 def _log_clip(clip: float | None) -> float:
     if clip is not None and not clip > 0:
         raise InputError(f"clip is the largest weight allowed, a number above 0, not {clip!r}.")
     return np.log(clip or np.inf)
-
-
-def _check_method(method: str) -> None:
-    if method not in get_args(Method):
-        raise InputError(f'method is "ordinary", "weighted" or "per_decision", not {method!r}.')

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mclib.core.episodes import Episodes
+from mclib.core.episodes import Episodes, check_episodes
 from mclib.core.errors import InputError
-from mclib.core.labels import Bools, Floats, Ints
+from mclib.core.labels import Floats, Ints
 from mclib.core.policy import Policy, is_propensity
 
 LOG_OF_NOTHING = -1e200  # as good as -inf, but it can be multiplied by 0 and subtracted from itself
@@ -69,12 +69,9 @@ def effective_sample_size(log_weights: ArrayLike) -> Any:
 
 
 def in_blocks(
-    episodes: Episodes, target: Policy, behaviour: Policy | None, logged: Bools | None = None
+    episodes: Episodes, target: Policy, behaviour: Policy | None
 ) -> Iterator[tuple[Episodes, Floats]]:
-    """Runs of episodes that fit the processor's cache, each with the log ratio of every step.
-
-    The pairs that occur are marked in the flat table `logged`, which saves the coverage check a pass of its own.
-    """
+    """Runs of episodes that fit the processor's cache, each with the log ratio of every step."""
     check_arguments(episodes, target, behaviour)
     table = target.table_for(episodes.states, episodes.actions)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -84,10 +81,7 @@ def in_blocks(
             logs = np.where(chances > 0, logs - np.log(chances), np.nan)
     done = 0
     for block in episodes.blocks():
-        pair = block.pair
-        ratios = logs.take(pair)
-        if logged is not None:
-            logged[pair] = True
+        ratios = logs.take(block.pair)
         if behaviour is None:
             propensity = block.columns["propensity"]
             if not is_propensity(propensity).all():
@@ -107,10 +101,12 @@ def in_blocks(
 
 
 def check_arguments(episodes: Episodes, target: Policy, behaviour: Policy | None) -> None:
-    if not isinstance(episodes, Episodes):
-        raise InputError("Importance sampling takes Episodes. Make them with Episodes.from_steps(...).")
+    check_episodes(episodes)
     if not isinstance(target, Policy) or not isinstance(behaviour, Policy | None):
-        raise InputError("The target and the behaviour are each a Policy. Give gamma by name: gamma=0.9.")
+        raise InputError(
+            "The target and the behaviour are each a Policy, which Policy.from_table can make. Give gamma by name: "
+            "gamma=0.9."
+        )
     if behaviour is None and episodes.columns.get("propensity", np.array("")).dtype.kind not in "fiu":
         raise InputError(
             "The weights need the probability of each action taken. Pass the behaviour policy, "
@@ -130,11 +126,6 @@ def sum_so_far(logs: Floats, offsets: Ints) -> Floats:
         stretches = np.column_stack([first_zero - starts, offsets[1:] - first_zero]).ravel()
         sums += np.tile([0, -np.inf], len(starts)).repeat(stretches)
     return sums
-
-
-def sum_from_here(logs: Floats, offsets: Ints) -> Floats:
-    """The sum from each step to the end of its episode."""
-    return sum_so_far(logs[::-1].copy(), len(logs) - offsets[::-1])[::-1]
 
 
 def weigh(logs: Floats, amounts: Floats) -> Floats:

@@ -3,11 +3,12 @@ import sys
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from scipy.sparse import csgraph, csr_array
 
 import mclib as mc
 from mclib.core.linear import solve_bellman
-from mclib.core.reachability import traps
+from mclib.core.reachability import distances, traps
 from tests.strategies import quick, seeds
 
 
@@ -36,10 +37,19 @@ def test_the_books_worlds_are_solved_without_scipy(world, monkeypatch):
 
 
 @quick
-@given(seeds)
-def test_traps_are_the_nodes_with_no_path_to_the_end(seed):
-    rng, size = np.random.default_rng(seed), 150
+@given(seeds, st.sampled_from([4, 150, 600]))
+def test_traps_are_the_nodes_with_no_path_to_the_end(seed, size):
+    rng = np.random.default_rng(seed)
     origin = np.flatnonzero(rng.random(2 * size) < 0.9) // 2
     destination = np.clip(origin - rng.integers(-1, 3, len(origin)), -1, size - 1)
     backward = csr_array((np.ones(len(origin)), (destination % (size + 1), origin)), (size + 1, size + 1))
     assert (traps(size, origin, destination) == np.isinf(csgraph.dijkstra(backward, indices=size)[:-1])).all()
+
+
+@pytest.mark.parametrize("sources", [[], [3], [0, 7]])
+def test_a_large_graph_is_searched_with_the_same_result_as_a_small_one(sources, monkeypatch):
+    graph = 80, *np.random.default_rng(0).integers(80, size=(2, 160)), np.array(sources, dtype=int)
+    expected = distances(*graph)
+    monkeypatch.setattr("mclib.core.reachability.MANY_ENTRIES", 0)
+    monkeypatch.setattr("mclib.core.linear.MANY_ENTRIES", 0)
+    assert distances(*graph).tolist() == expected.tolist()

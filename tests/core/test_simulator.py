@@ -156,6 +156,20 @@ def test_a_fault_inside_the_step_function_is_shown_as_it_is():
         (lambda: exploring_starts(mc.Simulator(lambda rng: 2, step, [1]), 10), "start_anywhere"),
         (lambda: mc.exact.optimal(STEPPED), "need an MDP"),
         (lambda: mc.Policy.uniform(STEPPED), "give a function"),
+        (lambda: mc.Simulator(STEPPED.reset, step, [1], start_anywhere=True), r"start_anywhere\(rng\)"),
+        (
+            lambda: mc.Simulator(STEPPED.reset, step, [0, 1], allowed=lambda s: [True, False]).actions_at(2),
+            "mask",
+        ),
+        (lambda: mc.exact.values(TABLE, epsilon_greedy(TABLE, 5, 0)), r"its \.policy"),
+        (lambda: mc.Policy.from_rule(TABLE, lambda place: [0.5, 0.5]), "action: probability"),
+        (lambda: mc.predict(TABLE), "with simulate"),
+        (lambda: mc.step_returns([1, 2, 3]), "from_steps"),
+        (lambda: epsilon_greedy(TABLE, 5, epsilon="0.1"), "Epsilon"),
+        (
+            lambda: mc.gradient.reinforce(mc.Simulator(STEPPED.reset, lambda *_: (0, np.nan, True), [1]), 1),
+            "nan",
+        ),
     ],
 )
 def test_first_attempts_are_told_what_to_do(attempt, message):
@@ -166,3 +180,21 @@ def test_first_attempts_are_told_what_to_do(attempt, message):
 def test_a_run_in_which_nothing_ends_says_so():
     with pytest.warns(UserWarning, match="No episode ended"):
         epsilon_greedy(STEPPED, 5, 0, max_steps=1)
+
+
+def test_a_run_in_which_no_state_comes_twice_says_so():
+    drifting = mc.Simulator(lambda rng: rng.random(), lambda x, a, rng: (x + rng.random(), 1, x > 3), [0])
+    with pytest.warns(UserWarning, match="Round the states"):
+        epsilon_greedy(drifting, 300, 0)
+
+
+def test_an_array_simulator_gets_actions_of_mixed_kinds_as_they_are():
+    world = mc.ArraySimulator(
+        lambda n, rng: np.zeros(n, int), lambda s, a, rng: (s, a == 5, True), [5, "pass"]
+    )
+    assert dict(epsilon_greedy(world, 50, 0).q) == {(0, 5): 1, (0, "pass"): 0}
+
+
+def test_a_dictionary_of_action_values_gives_a_greedy_policy():
+    greedy = mc.Policy.greedy(TABLE, {(2, -1): -3.0, (2, 1): -1.0, (3, -1): -5.0})
+    assert [greedy[s] for s in (1, 2, 3)] == [{-1: 0.5, 1: 0.5}, {1: 1}, {-1: 1}]

@@ -8,6 +8,8 @@ from hypothesis import given, settings
 
 import mclib as mc
 from mclib.control import epsilon_greedy, exploring_starts, off_policy, training
+from mclib.control.agent import Agent
+from mclib.core.step_player import StepPlayer
 from tests.strategies import gammas, quick, random_mdp, seeds
 
 every_algorithm = pytest.mark.parametrize("algorithm", [exploring_starts, epsilon_greedy, off_policy])
@@ -149,6 +151,24 @@ def test_the_maze_is_solved(algorithm, gamma):
         options = {"epsilon": 0.3} if algorithm is off_policy else {}
         policy = algorithm(maze, 5_000, seed, gamma=gamma, **options).policy
         assert (mc.simulate(maze, policy, 20, rng=0).lengths == 18).all()
+
+
+def test_off_policy_explores_less_only_where_episodes_are_long():
+    choice = {"s": {"good": [(1, "s", 1)], "bad": [(1, "s", 0)]}}
+    short, long = (mc.MDP.from_outcomes(choice, start="s", horizon=steps) for steps in (3, 100))
+    assert off_policy(short, 2_000, 0).epsilon == pytest.approx(mc.control.easing_off(2_000), rel=0.05)
+    assert off_policy(long, 2_000, 0, epsilon=0.3).epsilon == 0.3
+    learned = off_policy(long, 5_000, 0)
+    assert learned.epsilon == pytest.approx(2 / (100 / 2), rel=0.3)  # half of the random actions depart
+    assert learned.weights[("s", 100), "good"] > 0
+
+
+def test_an_agent_goes_on_from_where_it_stopped():
+    env = random_mdp(2)
+    agent = Agent(StepPlayer(env, np.random.default_rng(5)), must_end=True)
+    in_parts = [epsilon_greedy(agent, 20, batch_size=1) for _ in range(3)][-1]
+    assert in_parts.episodes == 60
+    np.testing.assert_array_equal(in_parts.q.array, epsilon_greedy(env, 60, 5, batch_size=1).q.array)
 
 
 @every_algorithm
