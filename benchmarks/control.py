@@ -11,7 +11,7 @@ import numpy as np
 
 import mclib as mc
 from benchmarks import Row
-from benchmarks.timing import duration, fastest, seconds_and_megabytes
+from benchmarks.timing import cheapest, duration, seconds_and_megabytes
 from mclib.control import easing_off, epsilon_greedy, exploring_starts, off_policy
 from mclib.control.learned import Learned
 
@@ -19,8 +19,8 @@ TITLE = "Control"
 METHOD = """
 Default settings on Blackjack, beside the textbook's loop on Gymnasium's `Blackjack-v1` with the same schedule for ε.
 *Value lost* is the exact shortfall from the optimum, averaged over the 200 states with a choice. Each loop plays
-200,000 episodes. `mclib` is then timed on the fewest episodes, in steps of a quarter, with which the median of five
-seeds loses no more. Its rate is for five million episodes, at the best of three runs.
+200,000 episodes. `mclib` is timed on the fewest episodes with which the median of five seeds loses no more, and its
+rate is for five million. Times are processor time.
 """
 
 LOOP_EPISODES = 200_000
@@ -81,14 +81,14 @@ def gymnasium_loop(algorithm: Callable[..., Learned], episodes: int) -> mc.Polic
 
 
 def race(name: str, algorithm: Callable[..., Learned]) -> list[Row]:
-    began = time.perf_counter()
+    began = time.process_time()
     lost = value_lost(gymnasium_loop(algorithm, LOOP_EPISODES))
-    theirs = time.perf_counter() - began
-    rate, their_rate = 5e6 / fastest(lambda: algorithm(CARDS, 5_000_000, rng=0)), LOOP_EPISODES / theirs
+    theirs = time.process_time() - began
+    rate, their_rate = 5e6 / cheapest(lambda: algorithm(CARDS, 5_000_000, rng=0)), LOOP_EPISODES / theirs
     needed = LOOP_EPISODES // 2
     while np.median([value_lost(algorithm(CARDS, needed, rng=seed).policy) for seed in range(5)]) > lost:
         needed = needed * 5 // 4
-    ours = fastest(lambda: algorithm(CARDS, needed, rng=0))
+    ours = cheapest(lambda: algorithm(CARDS, needed, rng=0))
     rates = f"{rate / 1e6:.1f} million against {their_rate:,.0f}: {rate / their_rate:.0f} times"
     times = f"{duration(ours)} ({needed:,} episodes) against {duration(theirs)}: {theirs / ours:.0f} times"
     return [
@@ -114,6 +114,15 @@ def reliability() -> list[Row]:
         found = sum(mc.exact.start_value(maze, policy) > 7 - 1e-9 for policy in policies)
         work = f"{name}: the maze's 18-step path in 5,000 episodes, as in the chapter"
         rows.append(Row(work, f"{found} of 40 seeds", "19 of 20", found >= 38))
+    lake = mc.MDP.from_gymnasium(gymnasium.make("FrozenLake8x8-v1"))
+    for name, algorithm in ALGORITHMS.items():
+        values = [
+            mc.exact.start_value(lake, algorithm(lake, 20_000, rng=seed).policy) for seed in range(20, 30)
+        ]
+        work = (
+            f"{name}: the chance of crossing the 8 × 8 FrozenLake after 20,000 episodes (at best 1), 10 seeds"
+        )
+        rows.append(Row(work, f"median {np.median(values):.2f}, from {min(values):.2f} to {max(values):.2f}"))
     return rows
 
 

@@ -12,15 +12,10 @@ from benchmarks.timing import duration, processor_seconds, run_json
 
 TITLE = "Exact answers"
 METHOD = """
-QuantEcon's `DiscreteDP` gets the same table as a sparse matrix, compiled beforehand, and is timed at the best of value
-iteration and modified policy iteration with 5, 20 or 80 sweeps. The two sets of values must agree to 10⁻⁶.
-On the grid each step costs 1, and one move in five slips sideways.
+`exact.optimal` beside QuantEcon's `DiscreteDP`, which gets the same table as a sparse matrix and is compiled beforehand.
+It is timed at the best of value iteration and modified policy iteration with 5, 20 or 80 sweeps, and asked for an
+accuracy of 10⁻⁶, to which the two must agree. On the grid each step costs 1, and one move in five slips sideways.
 Figures are processor time, at the best of two runs.
-"""
-
-WHY = """
-QuantEcon stops as soon as it is within 10⁻⁶, and is compiled. `optimal` has no such setting, and goes on until no
-action is better by a part in 10¹¹.
 """
 
 ACCURACY = 1e-6
@@ -46,12 +41,12 @@ def race(name: str, env: mc.MDP, gamma: float) -> Row:
         python = python_for("quantecon", "quantecon==0.11.4")
         _, theirs = run_json(python, "benchmarks/rivals/quantecon_optimum.py", str(path), *SETTINGS)
     measured = f"{duration(ours)} against {duration(theirs)}: {theirs / ours:.1f} times as fast"
-    return Row(f"{name}, γ = {gamma}", measured, "as fast", ours <= theirs, WHY)
+    return Row(f"{name}, γ = {gamma}", measured, "as fast", ours <= theirs)
 
 
 def measure() -> list[Row]:
     corridor, grid = mc.envs.random_walk(1_000), slippery_grid(289)
     return [
         race("A corridor of 1,000 states", corridor, 0.999),
-        *(race("A slippery grid of a million outcomes", grid, gamma) for gamma in (0.95, 0.999)),
+        *(race("A slippery grid of a million outcomes", grid, gamma) for gamma in (0.95, 0.99, 0.999)),
     ]

@@ -6,15 +6,14 @@ import numpy as np
 
 import mclib as mc
 from benchmarks import Row
-from benchmarks.timing import duration, fastest, seconds_and_megabytes
+from benchmarks.timing import cheapest, duration, seconds_and_megabytes
 
 TITLE = "Small and large inputs"
 METHOD = """
-Each call is timed on four inputs, given in this order: **one episode** of a three-state random walk; **ten million**
-Blackjack episodes; 10,000 episodes of about 100 steps in a random MDP of **100,000 states**; and **one episode of a
-million steps** among 100,000 short ones. Importance sampling has a softened copy of the policy as its target. Control
-plays as many episodes as the input has, but at most a million. The last rows build, simulate and solve an MDP in a
-fresh process, and give its peak memory.
+The processor time of each call on four inputs, in this order: **one episode** of a three-state random walk; **ten
+million** Blackjack episodes; 10,000 episodes of about 100 steps in a random MDP of **100,000 states**; and **one episode
+of a million steps** among 100,000 short ones. Control plays at most a million episodes. The last rows build, simulate
+and solve an MDP in a fresh process, and give its peak memory.
 """
 
 BUILD_SIMULATE_SOLVE = """
@@ -83,7 +82,7 @@ def measure() -> list[Row]:
     times: dict[str, list[str]] = {}
     for env, count in inputs:
         for name, call in calls(env, count).items():
-            times.setdefault(name, []).append(duration(fastest(call, 2)))
+            times.setdefault(name, []).append(duration(cheapest(call, 2)))
     rows = [Row(f"`{name}`", "; ".join(measured)) for name, measured in times.items()]
     for world, name in (("maze", "A maze"), ("well_mixed", "A random MDP")):
         small, large = (

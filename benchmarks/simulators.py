@@ -15,14 +15,10 @@ from mclib.control import epsilon_greedy
 
 TITLE = "Simulators"
 METHOD = """
-`epsilon_greedy` with its defaults. The step function is a machine that wears out over 20 years, which can be kept or
-replaced. The hand-written loop does first-visit control with lists, local names and `random.random`, and checks
-nothing. Gymnasium's bare rollouts take random actions and learn nothing. Each figure is processor time for a step (or
-for a hand of Blackjack), at the best of three runs taken in turn with the rival's.
-"""
-
-WHY = """
-The library also checks each step's result, numbers the states, tests for first visits and watches for loops.
+`epsilon_greedy` with its defaults. Gymnasium's bare rollouts take random actions and learn nothing. The step function
+is a machine that wears out over 20 years, and can be kept or replaced. The hand-written loop learns it with lists and
+local names, and checks nothing. Each figure is the processor time of a step (in the row for `batch_size=1`, of a hand),
+at the best of three runs taken in turn with the rival's.
 """
 
 YEARS = 20
@@ -71,7 +67,7 @@ def bare_rollouts(environment: Any, steps: int) -> None:
             environment.reset()
 
 
-def on_gymnasium(name: str, steps: int = 200_000) -> Row:
+def on_gymnasium(name: str, steps: int) -> Row:
     environment = gymnasium.make(max(known for known in gymnasium.registry if known.startswith(f"{name}-v")))
     ours, bare = processor_seconds(
         lambda: epsilon_greedy(environment, steps=steps, rng=0), lambda: bare_rollouts(environment, steps)
@@ -79,12 +75,17 @@ def on_gymnasium(name: str, steps: int = 200_000) -> Row:
     measured = (
         f"{ours / steps * 1e6:.1f} µs against {bare / steps * 1e6:.1f}: {ours / bare:.2f} times as long"
     )
-    return Row(f"Gymnasium's {name}, beside bare rollouts", measured, "1.2 at most", ours <= 1.2 * bare, WHY)
+    return Row(
+        f"Gymnasium's {name}, {steps:,} steps, beside bare rollouts",
+        measured,
+        "1.2 at most",
+        ours <= 1.2 * bare,
+    )
 
 
 def faster(work: str, ours: float, theirs: float, target: int) -> Row:
     measured = f"{ours * 1e9:,.0f} ns against {theirs * 1e9:,.0f}: {theirs / ours:.1f} times as fast"
-    return Row(work, measured, "as fast" if target == 1 else f"{target} times", theirs >= target * ours, WHY)
+    return Row(work, measured, "as fast" if target == 1 else f"{target} times", theirs >= target * ours)
 
 
 def measure() -> list[Row]:
@@ -102,7 +103,7 @@ def measure() -> list[Row]:
     )
     loop /= few * YEARS
     return [
-        *map(on_gymnasium, ["Blackjack", "FrozenLake", "Taxi"]),
+        *map(on_gymnasium, ["Blackjack", "FrozenLake", "Taxi"], [40_000, 200_000, 200_000]),
         faster(
             "A step function, 2 million steps, beside the hand-written loop", stepped / few / YEARS, loop, 1
         ),

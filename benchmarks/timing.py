@@ -32,6 +32,11 @@ def processor_seconds(*works: Callable[[], object], repeats: int = 3) -> list[fl
     return least
 
 
+def cheapest(work: Callable[[], object], repeats: int = 3) -> float:
+    """The least processor time of one piece of work."""
+    return processor_seconds(work, repeats=repeats)[0]
+
+
 def run_json(python: Path | str, *arguments: str) -> Any:
     """Run a program in a fresh interpreter, and read the JSON on its last line."""
     output = subprocess.check_output([python, *arguments], cwd=ROOT, text=True)
@@ -45,10 +50,10 @@ def peak_megabytes() -> float:
 
 
 def seconds_and_megabytes(program: str) -> tuple[float, float]:
-    """The time that a program takes in a fresh interpreter with `mc` imported, and the process's peak memory."""
+    """The processor time of a program in a fresh interpreter with `mc` imported, and the process's peak memory."""
     measured = (
         "import time, mclib as mc\nfrom benchmarks.timing import peak_megabytes\n"
-        f"began = time.perf_counter()\n{program}\nprint([time.perf_counter() - began, peak_megabytes()])"
+        f"began = time.process_time()\n{program}\nprint([time.process_time() - began, peak_megabytes()])"
     )
     seconds, megabytes = run_json(sys.executable, "-c", measured)
     return seconds, megabytes

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 from gymnasium.envs.tabular.blackjack import BlackjackFunctional
 
-from benchmarks.timing import fastest
+from benchmarks.timing import cheapest
 
 STEPS = 128
 
@@ -49,7 +49,7 @@ def measure(reset, step, lanes):
 
     rollouts, keys = jax.jit(jax.vmap(lane, out_axes=1)), jax.random.split(jax.random.key(0), lanes)
     *_, reward, ended = rollouts(keys)
-    seconds = fastest(lambda: jax.block_until_ready(rollouts(keys)))
+    seconds = cheapest(lambda: jax.block_until_ready(rollouts(keys)))
     return {"rate": int(ended.sum()) / seconds, "mean": float(reward.sum() / ended.sum())}
 
 

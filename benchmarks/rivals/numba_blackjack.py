@@ -5,7 +5,7 @@ import json
 import numba
 import numpy as np
 
-from benchmarks.timing import fastest
+from benchmarks.timing import cheapest
 
 EPISODES = 5_000_000
 
@@ -59,4 +59,4 @@ def predict(episodes, rng):
 if __name__ == "__main__":
     generator = np.random.default_rng(0)
     _, mean = predict(EPISODES, generator)
-    print(json.dumps({"rate": EPISODES / fastest(lambda: predict(EPISODES, generator)), "mean": mean}))
+    print(json.dumps({"rate": EPISODES / cheapest(lambda: predict(EPISODES, generator)), "mean": mean}))

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from random import Random
 
-from benchmarks.timing import fastest
+from benchmarks.timing import cheapest
 
 EPISODES = 200_000
 CARDS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 10, 10, 10)
@@ -42,4 +42,4 @@ def predict():
 
 
 if __name__ == "__main__":
-    print(json.dumps({"rate": EPISODES / fastest(predict), "mean": predict()}))
+    print(json.dumps({"rate": EPISODES / cheapest(predict), "mean": predict()}))
