@@ -12,7 +12,7 @@ from benchmarks.timing import duration, processor_seconds, run_json
 
 TITLE = "Exact answers"
 METHOD = """
-`exact.optimal` beside QuantEcon's `DiscreteDP`, which gets the same table as a sparse matrix and is compiled beforehand.
+`exact.optimal` beside QuantEcon's `DiscreteDP`, which is compiled beforehand and gets the table as a sparse matrix.
 It is timed at the best of value iteration and modified policy iteration with 5, 20 or 80 sweeps, and asked for an
 accuracy of 10⁻⁶, to which the two must agree. On the grid each step costs 1, and one move in five slips sideways.
 Figures are processor time, at the best of two runs.

@@ -11,9 +11,9 @@ from benchmarks.timing import cheapest, duration, seconds_and_megabytes
 TITLE = "Small and large inputs"
 METHOD = """
 The processor time of each call on four inputs, in this order: **one episode** of a three-state random walk; **ten
-million** Blackjack episodes; 10,000 episodes of about 100 steps in a random MDP of **100,000 states**; and **one episode
-of a million steps** among 100,000 short ones. Control plays at most a million episodes. The last rows build, simulate
-and solve an MDP in a fresh process, and give its peak memory.
+million** Blackjack episodes; 10,000 episodes of about 100 steps in a random MDP of **100,000 states**; and **one
+episode of a million steps** among 100,000 short ones. Control plays at most a million episodes. The last rows build,
+simulate and solve an MDP in a fresh process, and give its peak memory.
 """
 
 BUILD_SIMULATE_SOLVE = """

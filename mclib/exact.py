@@ -84,9 +84,8 @@ def optimal(env: MDP, gamma: float = 1.0, *, epsilon: float = 0.0) -> Solution:
 
     choice, distance = _heading_for_the_end(env, must_end=gamma == 1)
     sweep, v, settled = _ValueIteration(env, gamma, epsilon, distance), None, False
-    large = (
-        len(env.states) > MANY_STATES and distance.max() > FAR
-    )  # then one solve costs more than many sweeps
+    # In a large world with a distant end, one solve costs more than sweeping until the values settle.
+    large = len(env.states) > MANY_STATES and distance.max() > FAR
     with with_progress(None, "rounds") as advance:
         if gamma < 1 and large:
             lowest = min(env.reward.min(), 0) / (1 - gamma)
@@ -141,9 +140,8 @@ class _ValueIteration:
             old, margin = v.copy(), TIE * np.nanmax(abs(v))
             improved = self._sweep(v, choice, margin)
             change, earlier = np.nanmax(abs(v - old)), change
-            if (settled := bool(change <= margin)) or (
-                improved <= len(v) // 2_000 and change >= 0.9 * earlier
-            ):
+            settled, stalled = bool(change <= margin), change >= 0.9 * earlier
+            if settled or (stalled and improved <= len(v) // 2_000):
                 break
             for _ in range(self.blind_sweeps):
                 self._sweep(v)

@@ -1,3 +1,4 @@
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ SOLUTIONS = Path(__file__).parents[1] / "solutions"
 def oracle():
     """`oracle("01-returns", "discounted_return")` is that plain loop, as it stands in the solution notebook."""
 
+    @cache
     def load(chapter, name):
         scope = namespace()
         notebook = open_notebook(SOLUTIONS / f"{chapter}.ipynb")

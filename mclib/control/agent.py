@@ -20,6 +20,8 @@ class Agent:
 
     If episodes `must_end`, it also remembers moves that it has seen, to tell a loop from a way to the end. It
     notes the first few tries of each pair, and everything that happens in a state that looks trapped.
+
+    An algorithm that is given an agent in place of a world goes on from what it has learned, as the maze lab does.
     """
 
     def __init__(self, player: Player, *, must_end: bool) -> None:

@@ -39,8 +39,7 @@ NO_END = "Give the world a deadline, as MDP.with_horizon does, or learn on-polic
 class Training:
     """One run of control. With `anywhere`, each episode begins with any state and action.
 
-    Only policies that end are played if there is no discounting, or if `must_end`. Given an `Agent` in place of a
-    world, the run goes on from what that agent has learned.
+    Only policies that end are played if there is no discounting, or if `must_end`.
     """
 
     def __init__(
@@ -118,7 +117,8 @@ class Training:
         episodes, table = self.agent.episodes, self.agent.player.table_size
         ample = episodes / 20
         if self._mean_length >= 2:  # in shorter episodes, news has no distance to travel
-            ample = min(max(max(AMPLE_STEPS, 2 * table) / self._mean_length, episodes / 80), ample)
+            enough = max(AMPLE_STEPS, 2 * table) / self._mean_length
+            ample = min(max(enough, episodes / 80), ample)
         return max(ample, table / ENTRIES_PER_STEP / self._mean_length, SMALLEST_BATCH)
 
     def _blocks(self, episodes: int, departures: float | None) -> Iterator[Rollouts]:
@@ -133,9 +133,8 @@ class Training:
                 self.watch(self._with_propensities(played))
             if departures:
                 seen = (np.count_nonzero(agent.policy.take(played.pair) == 0) or 1) / size
-                self._highest_epsilon = self.epsilon * math.sqrt(
-                    departures / seen
-                )  # half way, since it is noisy
+                step = math.sqrt(departures / seen)  # only part of the way, since one block is noisy
+                self._highest_epsilon = step * self.epsilon
             yield played
             episodes, self._mean_length = episodes - size, len(played.pair) / size
             size = max(int(STEPS_PER_BLOCK / self._mean_length), EPISODES_PER_BLOCK)
