@@ -10,9 +10,10 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ Each simulated student hands in one file through Canvas. An answer is right with
 mistake with 0.25, and otherwise blank; no two notebooks are the same, and none loops for ever. Our figures are
 for the whole command with isolation on, from the zip to the marks, the feedback pages and the report.
 
-The comparison takes each chapter in turn, in one run. Ours is a notebook's share of a class of 40, or in WebAssembly
+The comparison takes two chapters at a time, in one run. Ours is a notebook's share of a class of 40, or in WebAssembly
 of 6, the command's start included. nbgrader 0.9.6 runs `autograde` alone, without isolation or feedback, and its start
 is left out: its figure is what three more students add to one. It gets the same answers and as many test inputs.
 Where a judge decides our mark, as for an agent, its test makes one run and judges nothing. An agent's own learning
@@ -45,6 +46,8 @@ takes the same time under any grader, so the native runner's rows are given with
 Every time is the processor time of all the processes together, which two cores halve on the clock. Memory is the
 peak over all of the command's processes.
 """
+_NBGRADER = ("nbgrader", "nbgrader==0.9.6", "numpy", "scipy")
+_WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # or each process would compile its modules anew
 _SUBREAPER = 36  # of Linux's prctl
 
 
@@ -98,10 +101,10 @@ def _grade(bulk: Path, *options: str) -> tuple[float, float]:
     """Processor seconds, and peak megabytes."""
     out = bulk.with_suffix("")
     command = [sys.executable, "-m", "mclib", "grade", str(bulk), "--out", str(out), *options]
-    memory = [0]
+    memory, environment = [0], os.environ | _WITH_BYTECODE | {"TQDM_DISABLE": "1"}
 
     def grade() -> None:
-        with psutil.Popen(command, stdout=subprocess.DEVNULL) as grader:
+        with psutil.Popen(command, stdout=subprocess.DEVNULL, env=environment) as grader:
             while grader.poll() is None:
                 with suppress(psutil.Error):
                     family = [grader, *grader.children(recursive=True)]
@@ -198,25 +201,26 @@ def _nbgrader_notebook(sheet: Sheet, answers: dict[str, str]) -> str:
 
 def _nbgrader(course: Path, sheet: Sheet, more: int = 3) -> float:
     """Processor seconds for each further student."""
-    python = python_for("nbgrader", "nbgrader==0.9.6", "numpy", "scipy")
+    python = python_for(*_NBGRADER)
     notebooks = {"source/hw": {question.id: question.solution_source for question in sheet.questions}}
     notebooks |= {f"submitted/student{n}/hw": _answers(sheet, n) for n in range(1, more + 2)}
     for folder, answers in notebooks.items():
         (course / folder).mkdir(parents=True)
         (course / folder / "hw.ipynb").write_text(_nbgrader_notebook(sheet, answers))
     settings = {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": str(ROOT)}
-    settings["PYTHONDONTWRITEBYTECODE"] = ""  # or each of its kernels would compile every module anew
 
     def nbgrader(*arguments: str) -> float:
-        command, environment = [python, "-m", "nbgrader", *arguments], os.environ | settings
+        command, environment = [python, "-m", "nbgrader", *arguments], os.environ | _WITH_BYTECODE | settings
         return _processor_seconds(
             lambda: subprocess.run(command, cwd=course, env=environment, check=True, capture_output=True)
         )
 
     nbgrader("generate_assignment", "hw")
-    if not (course.parent / "compiled").exists():  # Python compiles its modules on first use
+    if not (
+        compiled := course.parent / f"compiled-{os.getpid()}"
+    ).exists():  # Python compiles its modules on first use
         nbgrader("autograde", "hw", "--student", "student1")
-        (course.parent / "compiled").touch()
+        compiled.touch()
     one = nbgrader("autograde", "hw", "--force", "--student", "student1")
     return (nbgrader("autograde", "hw", "--force") - one) / more
 
@@ -241,19 +245,23 @@ def _compared(work: str, ours: list[float], theirs: list[float], target: float, 
     return Row(f"An average chapter, {work}", measured, f"{target} times", ratio >= target, why)
 
 
+def _side_by_side(folder: Path, name: str) -> list[float]:
+    """Our seconds and nbgrader's with every exercise, then without agents; then `_ours` in WebAssembly."""
+    sheet = sheet_for(name)
+    whole = fewer = [_ours(folder, sheet, 40, "native")[0], _nbgrader(folder / name, sheet)]
+    if (others := _without_agents(sheet)) != sheet:
+        fewer = [_ours(folder, others, 40, "native")[0], _nbgrader(folder / f"{name}-fewer", others)]
+    figures = [*whole, *fewer, *_ours(folder, sheet, 6, "wasm")]
+    print(name, np.round(figures, 2), file=sys.stderr)
+    return figures
+
+
 def compare(folder: Path) -> list[Row]:
     runtime.installed()
-    times, memory = [], []
-    for sheet in map(sheet_for, CHAPTERS):
-        native, theirs = [_ours(folder, sheet, 40, "native")[0]], [_nbgrader(folder / sheet.name, sheet)]
-        if (others := _without_agents(sheet)) != sheet:
-            native.append(_ours(folder, others, 40, "native")[0])
-            theirs.append(_nbgrader(folder / f"{sheet.name}-fewer", others))
-        wasm, megabytes = _ours(folder, sheet, 6, "wasm")
-        times.append([native[0], native[-1], wasm, theirs[0], theirs[-1]])
-        memory.append(megabytes)
-        print(sheet.name, np.round(times[-1], 2), file=sys.stderr)
-    native_all, native_fewer, wasm_all, theirs_all, theirs_fewer = np.transpose(times).tolist()
+    python_for(*_NBGRADER)
+    with ProcessPoolExecutor(2) as pool:  # each counts the time of its own children
+        figures = list(pool.map(partial(_side_by_side, folder), [each.name for each in CHAPTERS]))
+    native_all, theirs_all, native_fewer, theirs_fewer, wasm_all, memory = np.transpose(figures).tolist()
     agents = "Most of the time is the students' agents learning, and one that narrowly fails is run again."
     return [
         _compared("without the agents", native_fewer, theirs_fewer, 10),

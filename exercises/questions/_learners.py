@@ -148,6 +148,7 @@ def judge_policy(env, report, allowance, suspects, hopeless=np.inf):
     if loops:
         summary = f"Your policy mostly fails to reach the end in {HORIZON} steps."
     summary += f" The best possible value is {best.start_value:.3f}, and {needed:.3f} is enough."
+    summary = summary.replace("-", "\N{MINUS SIGN}")
     badness = (best.start_value - value) / hopeless
     if value >= needed - 1e-9:
         return Finding(True, summary, None, figure, badness)

@@ -79,7 +79,7 @@ def read_roster(path: Path) -> Roster:
     ]
     if not 0 < len(people) <= MOST_STUDENTS:
         raise InputError(f"{path} lists {len(people)} students. A roster has from 1 to {MOST_STUDENTS:,}.")
-    if nameless := [person.name for person in people if not person.id]:
+    if nameless := [person.name for person in people if not plain(person.id)]:
         raise InputError(
             f"{path} has no id for {nameless[0]}, who would have nothing to open the handout with. "
             "Give a table whose column student has an id that each student knows, such as their e-mail address."

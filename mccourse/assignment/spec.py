@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time
@@ -27,7 +28,10 @@ class Spec:
     @property
     def name(self) -> str:
         """The title, as it stands in file names and in grades.csv."""
-        return "-".join(re.findall(r"[^\W_]+", self.title.lower()))[:60] or "assignment"
+        return (
+            "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", self.title).lower()))[:60]
+            or "assignment"
+        )
 
     @property
     def is_assessed(self) -> bool:
