@@ -210,7 +210,10 @@ def _nbgrader(course: Path, sheet: Sheet, more: int = 3) -> float:
     settings = {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": str(ROOT)}
 
     def nbgrader(*arguments: str) -> float:
-        command, environment = [python, "-m", "nbgrader", *arguments], os.environ | _WITH_BYTECODE | settings
+        command, environment = (
+            [str(python), "-m", "nbgrader", *arguments],
+            os.environ | _WITH_BYTECODE | settings,
+        )
         return _processor_seconds(
             lambda: subprocess.run(command, cwd=course, env=environment, check=True, capture_output=True)
         )

@@ -32,7 +32,7 @@ _TEX = {
 
 
 def points(score: float) -> str:
-    return f"{score:g} point{'s' * (score != 1)}"
+    return f"{score:g} point{'' if score == 1 else 's'}"
 
 
 def _verdict(result: Result, asked: Question) -> str:

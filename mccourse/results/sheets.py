@@ -10,7 +10,6 @@ from pathlib import Path
 
 from mclib import tables
 from mclib.core.errors import InputError
-from mclib.core.files import replacing
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d\d?)?")
 
@@ -54,11 +53,6 @@ def csv_bytes(rows: Iterable[Sequence[str]], style: Style) -> bytes:
         quoting=csv.QUOTE_ALL if style.quote_all else csv.QUOTE_MINIMAL,
     ).writerows(rows)
     return text.getvalue().encode(style.encoding, errors="replace")
-
-
-def write_sheet(path: Path, rows: Iterable[Sequence[str]], style: Style) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(csv_bytes(rows, style))
 
 
 def number(cell: str) -> float | None:

@@ -12,6 +12,7 @@ from mccourse.notebook.answers import Program, is_blank
 from mccourse.notebook.editions import Sheet
 from mccourse.notebook.reading import FORMAT, MAX_BYTES, Notebook, parse_notebook, read_notebook
 from mclib.core.errors import InputError
+from mclib.core.files import replacing
 
 SUBMISSION = "submission.zip"
 
@@ -71,14 +72,9 @@ def write_submission(notebooks: Mapping[str, bytes], out: Path) -> list[str]:
         if member in earlier:
             _require_no_loss(read_notebook(earlier[member], f"{out}: {member}"), notebook, out)
         members[member] = _without_outputs(data, notebook)
-    unfinished = out.with_suffix(".part")
-    try:
-        with zipfile.ZipFile(unfinished, "w", zipfile.ZIP_DEFLATED) as archive:
-            for member, data in sorted((earlier | members).items()):
-                archive.writestr(member, data)
-        unfinished.replace(out)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with replacing(out) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+        for member, data in sorted((earlier | members).items()):
+            archive.writestr(member, data)
     return [
         f"It replaces the earlier version of {member}."
         if member in members

@@ -9,6 +9,7 @@ from unicodedata import normalize
 from mccourse.notebook.statements import statements_of
 from mccourse.questions.chapters import MATERIALS
 from mclib.core.errors import InputError
+from mclib.core.files import replacing
 
 _DEFAULT = "monte-carlo-work"
 _NOTEBOOKS = ("book/*.ipynb", "book/projects/*.ipynb", "exercises/*.ipynb")
@@ -77,12 +78,9 @@ def create_workspace(folder: Path) -> tuple[list[Path], list[Path]]:
             continue
         target.parent.mkdir(parents=True, exist_ok=True)
         text = json.dumps(for_jupyterlab(json.loads(source.read_bytes())), indent=1, ensure_ascii=False)
-        unfinished = target.with_suffix(".part")  # so that a full disk leaves no half of a notebook
-        try:
-            unfinished.write_text(text + "\n", encoding="utf-8")
-            copied.append(unfinished.replace(target))
-        finally:
-            unfinished.unlink(missing_ok=True)
+        with replacing(target) as draft:
+            draft.write_text(text + "\n", encoding="utf-8")
+        copied.append(target)
     return copied, kept
 
 

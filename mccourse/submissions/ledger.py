@@ -69,12 +69,15 @@ class Record:
         lines = []
         for chapter, file in self.counted.items():
             others = self.passed_over.get(chapter, [])
-            notes = [f"counted in place of {_some(others)}"] * bool(others)
-            notes += [f"no answers in {_some(ignored)}"] * bool(ignored)
+            notes = []
+            if others:
+                notes.append(f"counted in place of {_some(others)}")
+            if ignored:
+                notes.append(f"no answers in {_some(ignored)}")
             lines.append(Line(chapter, GRADED, file, "; ".join(notes)))
         broken.sort(key=lambda file: file.stray)
         reasons = _some([f"{file.name}: {file.problem.rstrip('.')}" for file in broken], "; ")
-        for chapter in lacking or [""] * bool(broken):
+        for chapter in lacking or ([""] if broken else []):
             lines.append(
                 Line(chapter, f"{UNREAD}: {reasons}", broken[0]) if broken else Line(chapter, MISSING)
             )

@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from mccourse.notebook.generation import exercise_notebook
+from mccourse.results.sheets import csv_bytes
 from mccourse.runner.sandbox import why_no_isolation
 from mclib.cli import main
 from mclib.course import chapter
@@ -67,3 +68,7 @@ def grade(out, *arguments):
 
 def scores(rows):
     return {row["student"]: float(row["score"]) if row["score"] else None for row in rows}
+
+
+def write_sheet(path, rows, style):
+    path.write_bytes(csv_bytes(rows, style))

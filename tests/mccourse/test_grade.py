@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from pathlib import Path
 
 import psutil
 import pytest
@@ -367,3 +368,12 @@ def test_bad_arguments_are_refused_before_any_grading(tmp_path, monkeypatch, cap
     assert main(["grade", "class", "--out", "out", "--trusted", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_chapter_that_is_missing_is_out_of_the_edition_that_the_class_used(tmp_path):
+    first_edition = (Path(__file__).parents[1] / "formats/answers-v1.ipynb").read_bytes()
+    lay_out(
+        tmp_path, {"class/ann/hw.ipynb": first_edition, "class/bob/hw.ipynb": notebook(owner=TWO, blank=True)}
+    )
+    rows = grade(tmp_path / "out", tmp_path / "class", "--chapters", "1")
+    assert [row["max_score"] for row in rows if row["chapter"] == ONE.name] == ["15", "15"]

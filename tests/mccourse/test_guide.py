@@ -8,12 +8,12 @@ from pathlib import Path
 from mccourse.assignment.issuing import READY
 from mccourse.assignment.spec import parse_spec
 from mccourse.results import gradescope
-from mccourse.results.sheets import Style, write_sheet
+from mccourse.results.sheets import Style
 from mccourse.runner import process
 from mccourse.submissions import archives
 from mclib.cli import main
 from mclib.course import CHAPTERS
-from tests.mccourse.classroom import lay_out, needs_isolation, read_csv, zipped
+from tests.mccourse.classroom import lay_out, needs_isolation, read_csv, write_sheet, zipped
 
 ROOT = Path(__file__).parents[2]
 GUIDE = (ROOT / "book" / "guide" / "instructors.md").read_text("utf-8")

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mccourse.questions import form_problem
 from mccourse.questions.arithmetic import NotArithmetic, evaluate
+from mccourse.questions.forms import form_problem
 from mclib.core.errors import InputError
 from mclib.course import Choice, Claims, Expression, FalseStep, Number, Order, false, step, true, varied
 

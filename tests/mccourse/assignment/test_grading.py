@@ -5,10 +5,19 @@ import shutil
 
 import pytest
 
-from mccourse.results.sheets import Style, write_sheet
+from mccourse.results.sheets import Style
 from mclib.cli import main
 from tests.mccourse.assignment.course import QUESTIONS, STUDENTS, TOML, answered, assign, paper
-from tests.mccourse.classroom import grade, lay_out, needs_isolation, notebook, read_csv, scores, zipped
+from tests.mccourse.classroom import (
+    grade,
+    lay_out,
+    needs_isolation,
+    notebook,
+    read_csv,
+    scores,
+    write_sheet,
+    zipped,
+)
 
 A, B, C = STUDENTS
 LATE = TOML.replace(

@@ -16,6 +16,7 @@ from mccourse.notebook.reading import code_of, read_notebook
 from mccourse.runner.checker import check_notebook
 from mccourse.runner.runner import Runner
 from mclib.cli import main
+from mclib.core.errors import InputError
 from tests.mccourse.assignment.course import QUESTIONS, ROSTER, STUDENTS, TOML, answered, assign, paper
 from tests.mccourse.classroom import lay_out, zipped
 
@@ -251,6 +252,11 @@ def test_rosters(tmp_path, roster, logins):
 def test_a_faulty_roster(tmp_path, capsys, roster, message):
     assert assign(tmp_path, BOOK_ONLY, roster) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_roster_row_with_no_letter_or_digit_is_not_taken_for_a_student(tmp_path):
+    with pytest.raises(InputError, match="no id for ---"):
+        read_roster(lay_out(tmp_path, {"roster.csv": "student\nann\n---\n"}) / "roster.csv")
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in READY.glob("*.toml")))

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from mccourse.results.folder import ResultsFolder
 from mccourse.results.marks import Answer, Marks
 from mccourse.results.remarks import CHANGED, Remark
-from mccourse.results.sheets import Style, write_sheet
+from mccourse.results.sheets import Style
 from mclib.core.errors import InputError
-from tests.mccourse.classroom import read_csv
+from tests.mccourse.classroom import read_csv, write_sheet
 
 FROZEN = Path(__file__).parents[2] / "formats" / "marks-v1.csv"
 POINTS = {"returns-why": 2, "returns-loop": 3}

@@ -11,10 +11,19 @@ import pandas as pd
 import pytest
 
 from mccourse.results import publication
-from mccourse.results.sheets import Style, write_sheet
+from mccourse.results.sheets import Style
 from mccourse.runner.checker import Result
 from mccourse.submissions.store import Store
-from tests.mccourse.classroom import NUMBER, WRITTEN, grade, lay_out, read_csv, scores, with_prose
+from tests.mccourse.classroom import (
+    NUMBER,
+    WRITTEN,
+    grade,
+    lay_out,
+    read_csv,
+    scores,
+    with_prose,
+    write_sheet,
+)
 
 FULL = WRITTEN.points
 AUTOMATIC = {"007": FULL, "7": FULL, "s-3": FULL}
