@@ -38,8 +38,16 @@ FINDINGS = """async options => {
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .map(({ id, nodes }) => `${id}: ${nodes.slice(0, 3).map(({ html }) => html.slice(0, 200))}`);
 }"""
-# Axe takes a millisecond or two over each element. Those with the same ancestry have the same colours.
-KEEP_ONE_OF_EACH_KIND = """within => {
+# Axe takes a millisecond or so over each element, and half of a chapter's are the pieces of its formulas.
+EMPTY_FORMULAS = """() => {
+  const widths = new Map([...document.querySelectorAll("mjx-container > *")].map((each) => [each, each.offsetWidth]));
+  for (const [each, width] of widths) {
+    each.style.width = `${width}px`;
+    each.replaceChildren();
+  }
+}"""
+# Elements with the same ancestry have the same colours.
+KEEP_ONE_OF_EACH_KIND = """() => {
   const seen = new Set();
   function isNew(element, ancestry) {
     const marks = ["class", "style", "fill", "data-status", "open", "hidden"].map((name) => element.getAttribute(name));
@@ -48,7 +56,7 @@ KEEP_ONE_OF_EACH_KIND = """within => {
     const kept = [...element.children].filter((child) => isNew(child, kind) || child.remove());
     return first || kept.length > 0;
   }
-  for (const root of document.querySelectorAll(within)) isNew(root, "");
+  isNew(document.querySelector("main"), "");
 }"""
 FRAMES_SHOWN = """figure => [...figure.querySelectorAll("[data-labels]")].map((control) => {
   const frames = JSON.parse(control.dataset.labels).map((_, position) => {
@@ -68,7 +76,7 @@ def findings(page, **options):
 
 def poor_contrast(page):
     """In either theme. This takes most of the page away."""
-    page.evaluate(KEEP_ONE_OF_EACH_KIND, "main")
+    page.evaluate(KEEP_ONE_OF_EACH_KIND)
     light = findings(page, runOnly=["color-contrast"])
     page.emulate_media(color_scheme="dark")
     return light + findings(page, runOnly=["color-contrast"])
@@ -107,13 +115,18 @@ def test_page_is_sound_on_a_small_phone(new_page, site, address, name):
             for figure in page.locator(".mc-figure:has(.mc-controls)").all()
             if 1 in figure.evaluate(FRAMES_SHOWN)
         ],
-        "scrolling without a keyboard": findings(page, runOnly=["scrollable-region-focusable"]),
     }
-    page.evaluate(KEEP_ONE_OF_EACH_KIND, "mjx-container, pre, .cm-content")
-    page.set_viewport_size({"width": 1280, "height": 720})
+    page.evaluate(EMPTY_FORMULAS)
     faults["axe"] = findings(page, rules={"color-contrast": {"enabled": False}})
     faults["contrast"] = poor_contrast(page)
     assert {kind: found for kind, found in faults.items() if found} == {}
+
+
+def test_the_columns_of_a_wide_screen_are_accessible(page, address):
+    visit(page, f"{address}summary.html")
+    expect(page.get_by_role("navigation", name="Contents")).to_be_visible()
+    expect(page.get_by_role("navigation", name="On this page")).to_be_visible()
+    assert findings(page) == []
 
 
 def test_a_slider_moves_by_keyboard_even_from_disk_and_a_phone_gets_its_own_drawing(page, site):
