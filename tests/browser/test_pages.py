@@ -12,6 +12,7 @@ from publish.chromium import visit
 from publish.site import pages
 
 PHONE = {"width": 360, "height": 740}
+COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 UNRENDERED = re.compile(
     r"\\[a-zA-Z]{2,}|\\[()\[\]]|\$\$|\$[^\s\d$][^$\n]*\$|```|:::|\{[a-z:-]+\}`|\*\*\w|\]\("
 )
@@ -56,7 +57,9 @@ KEEP_ONE_OF_EACH_KIND = """() => {
     const kept = [...element.children].filter((child) => isNew(child, kind) || child.remove());
     return first || kept.length > 0;
   }
-  isNew(document.querySelector("main"), "");
+  const copy = main.cloneNode(true); // an editor would notice its own parts being taken away
+  isNew(copy, "");
+  main.replaceWith(copy);
 }"""
 FRAMES_SHOWN = """figure => [...figure.querySelectorAll("[data-labels]")].map((control) => {
   const frames = JSON.parse(control.dataset.labels).map((_, position) => {
@@ -77,9 +80,9 @@ def findings(page, **options):
 def poor_contrast(page):
     """In either theme. This takes most of the page away."""
     page.evaluate(KEEP_ONE_OF_EACH_KIND)
-    light = findings(page, runOnly=["color-contrast"])
+    light = findings(page, runOnly=COLOUR_RULES)
     page.emulate_media(color_scheme="dark")
-    return light + findings(page, runOnly=["color-contrast"])
+    return light + findings(page, runOnly=COLOUR_RULES)
 
 
 @cache
@@ -117,7 +120,7 @@ def test_page_is_sound_on_a_small_phone(new_page, site, address, name):
         ],
     }
     page.evaluate(EMPTY_FORMULAS)
-    faults["axe"] = findings(page, rules={"color-contrast": {"enabled": False}})
+    faults["axe"] = findings(page, rules={rule: {"enabled": False} for rule in COLOUR_RULES})
     faults["contrast"] = poor_contrast(page)
     assert {kind: found for kind, found in faults.items() if found} == {}
 
