@@ -255,7 +255,7 @@ def _side_by_side(folder: Path, name: str) -> list[float]:
     if (others := _without_agents(sheet)) != sheet:
         fewer = [_ours(folder, others, 40, "native")[0], _nbgrader(folder / f"{name}-fewer", others)]
     figures = [*whole, *fewer, *_ours(folder, sheet, 6, "wasm")]
-    print(name, np.round(figures, 2), file=sys.stderr)
+    print(name, np.round(figures, 2).tolist(), file=sys.stderr)
     return figures
 
 
@@ -266,10 +266,11 @@ def compare(folder: Path) -> list[Row]:
         figures = list(pool.map(partial(_side_by_side, folder), [each.name for each in CHAPTERS]))
     native_all, theirs_all, native_fewer, theirs_fewer, wasm_all, memory = np.transpose(figures).tolist()
     agents = "Most of the time is the students' agents learning, and one that narrowly fails is run again."
+    start = "In WebAssembly most of the time goes on starting a new Python for each notebook."
     return [
         _compared("without the agents", native_fewer, theirs_fewer, 10),
         _compared("with every exercise", native_all, theirs_all, 10, agents),
-        _compared("with every exercise, in WebAssembly", wasm_all, theirs_all, 1),
+        _compared("with every exercise, in WebAssembly", wasm_all, theirs_all, 1, start),
         Row("Memory in WebAssembly, with one job", f"{max(memory):.0f} MB", "under 1 GB", max(memory) < 1000),
     ]
 
