@@ -31,6 +31,7 @@ class Agent:
         self.episodes = self.steps = self.steps_used = self.cut_off = 0
         self._greedy_already, self._highest = True, np.zeros(0)
         self._tries_to_note = np.full(len(self.Q), TRIES_REMEMBERED)
+        self._time = np.zeros(len(self.policy), dtype=np.intp)  # a step at which each state was seen
         self._seen: set[int] = set()
         self._moves = np.zeros((2, 0), dtype=np.intp)
 
@@ -107,7 +108,7 @@ class Agent:
         greedy = share_equally(best)
         if self.must_end:
             pair, following = self._moves.compress(best.take(self._moves[0]), axis=1)
-            trapped = traps(len(best), pair // self.actions, following)
+            trapped = traps(len(best), pair // self.actions, following, self._time)
             greedy[trapped] = self.policy[trapped]
             self._tries_to_note.reshape(best.shape)[trapped] = TRIES_REMEMBERED
         self.policy = greedy
@@ -140,6 +141,7 @@ class Agent:
         """Add rows for the states that have just been met."""
         self.Q, self.C = (np.append(table, np.zeros(allowed.size)) for table in (self.Q, self.C))
         self._tries_to_note = np.append(self._tries_to_note, np.full(allowed.size, TRIES_REMEMBERED))
+        self._time = np.append(self._time, np.zeros(len(allowed), dtype=np.intp))
         self.uniform = np.concatenate([self.uniform, share_equally(allowed)])
         self.policy = np.concatenate([self.policy, self.uniform[len(self.policy) :]])
 
@@ -147,11 +149,12 @@ class Agent:
         step = played.complete((self._tries_to_note > 0)[played.pair].nonzero()[0])
         if not len(step):
             return
-        pair, following = played.pair[step], np.empty_like(played.pair)
-        following[:-1] = played.pair[1:]
-        following[played.offsets[1:] - 1] = END  # which stays -1 when it is divided
+        pair, episode = played.pair[step], played.offsets.searchsorted(step, side="right") - 1
+        last = step + 1 == played.offsets[episode + 1]
+        following = np.where(last, END, played.pair.take(step + 1, mode="clip") // self.actions)
+        self._time[pair // self.actions] = step - played.offsets[episode]
         np.subtract.at(self._tries_to_note, pair, 1)
-        moves = (following[step] // self.actions).astype(np.int64) << 32 | pair
+        moves = following.astype(np.int64) << 32 | pair
         if new := set(moves.tolist()) - self._seen:
             self._seen |= new
             following, pair = np.divmod(np.fromiter(new, np.int64), 1 << 32)

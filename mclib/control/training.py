@@ -28,6 +28,7 @@ Watcher = Callable[[Episodes], object]
 SMALLEST_BATCH = 2
 AMPLE_STEPS = 5_000
 ENTRIES_PER_STEP = 30
+LARGE_TABLE = 200_000  # too large for the processor's cache, so that a pass costs several times more
 RECENCY = 3.0
 LONG_EPISODE = 1_000
 NEGLIGIBLE = 1e-3
@@ -119,7 +120,8 @@ class Training:
         if self._mean_length >= 2:  # in shorter episodes, news has no distance to travel
             enough = max(AMPLE_STEPS, 2 * table) / self._mean_length
             ample = min(max(enough, episodes / 80), ample)
-        return max(ample, table / ENTRIES_PER_STEP / self._mean_length, SMALLEST_BATCH)
+        worthwhile = table / ENTRIES_PER_STEP * (4 if table > LARGE_TABLE else 1)
+        return max(ample, worthwhile / self._mean_length, SMALLEST_BATCH)
 
     def _blocks(self, episodes: int, departures: float | None) -> Iterator[Rollouts]:
         agent, size = self.agent, EPISODES_PER_BLOCK

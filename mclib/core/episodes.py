@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, overload
 
 import numpy as np
@@ -162,9 +163,7 @@ class Episodes:
         """One episode as a list of steps; or a slice, a mask or a list of episodes as a batch."""
         if isinstance(which, int | np.integer):
             number = range(len(self))[which]
-            one = self[number : number + 1]
-            steps = zip(one.state.tolist(), one.action.tolist(), one.reward.tolist(), strict=True)
-            return [(self.states[s], self.actions[a], reward) for s, a, reward in steps]
+            return next(self[number : number + 1]._as_lists())
         rows: slice | Ints
         if isinstance(which, slice) and which.step in (None, 1):
             first, last, _ = which.indices(len(self))
@@ -189,7 +188,13 @@ class Episodes:
         return len(self.ended)
 
     def __iter__(self) -> Iterator[list[Step]]:
-        return (self[number] for number in range(len(self)))
+        return (episode for block in self.blocks() for episode in block._as_lists())
+
+    def _as_lists(self) -> Iterator[list[Step]]:
+        states = map(self.states.__getitem__, self.state.tolist())
+        actions = map(self.actions.__getitem__, self.action.tolist())
+        steps = zip(states, actions, self.reward.tolist(), strict=True)
+        return (list(islice(steps, length)) for length in self.lengths.tolist())
 
     def __repr__(self) -> str:
         cut = np.count_nonzero(~self.ended)

@@ -50,8 +50,8 @@ def distances_to_end(size: int, origin: Ints, destination: Ints) -> Ints:
     return distances(size + 1, np.where(destination == END, size, destination), origin, np.array([size]))[:-1]
 
 
-def traps(size: int, origin: Ints, destination: Ints) -> Bools:
-    """The nodes from which no path leads to END.
+def traps(size: int, origin: Ints, destination: Ints, time: Ints | None = None) -> Bools:
+    """The nodes from which no path leads to END. It saves work to give a `time` for each, that moves tend to raise.
 
     >>> traps(3, np.array([0, 1, 2]), np.array([END, 2, 1]))
     array([False,  True,  True])
@@ -59,7 +59,8 @@ def traps(size: int, origin: Ints, destination: Ints) -> Bools:
     # Control asks after every batch, so two quick ways come before the search. If every node that is met has a
     # move to a later node or to the end, as in any world with a clock, then none of them is trapped.
     trapped = np.ones(size + 1, dtype=bool)
-    trapped[END] = trapped[origin[(destination > origin) | (destination == END)]] = False
+    later = destination > origin if time is None else time[destination] > time[origin]
+    trapped[END] = trapped[origin[later | (destination == END)]] = False
     if not (trapped[origin] | trapped[destination]).any():
         return trapped[:-1]
     trapped[:-1] = True  # and where the end is near, a few sweeps find every node that leads to it

@@ -3,6 +3,7 @@
 import struct
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import lru_cache
 from itertools import accumulate, islice
 from math import floor
 from typing import Any
@@ -40,8 +41,7 @@ class StepPlayer:
         self._states, self._allowed = Labels([]), np.zeros((0, len(self.actions)), dtype=bool)
         if isinstance(world, MDP):
             self._states, self._allowed = world.states, world.allowed
-            self.numbers = {state: s for s, state in enumerate(world.states)}
-            self.choices = [tuple(row.nonzero()[0].tolist()) for row in world.allowed]
+            self.numbers, self.choices = _numbered(world)
 
     @property
     def states(self) -> Labels:
@@ -186,6 +186,12 @@ class Rule:
 def check_result(result: Any) -> None:
     if not (isinstance(result, tuple | list) and len(result) == 3):
         raise InputError(f"step must return (next state, reward, done), not {result!r}.") from None
+
+
+@lru_cache(maxsize=2)
+def _numbered(env: MDP) -> tuple[dict[Label, int], list[tuple[int, ...]]]:
+    numbers = {state: s for s, state in enumerate(env.states)}
+    return numbers, [tuple(row.nonzero()[0].tolist()) for row in env.allowed]
 
 
 def _was_cut_off(done: Any, max_steps: int | None) -> bool:

@@ -43,7 +43,9 @@ def test_traps_are_the_nodes_with_no_path_to_the_end(seed, size):
     origin = np.flatnonzero(rng.random(2 * size) < 0.9) // 2
     destination = np.clip(origin - rng.integers(-1, 3, len(origin)), -1, size - 1)
     backward = csr_array((np.ones(len(origin)), (destination % (size + 1), origin)), (size + 1, size + 1))
-    assert (traps(size, origin, destination) == np.isinf(csgraph.dijkstra(backward, indices=size)[:-1])).all()
+    expected = np.isinf(csgraph.dijkstra(backward, indices=size)[:-1])
+    for time in (None, -np.arange(size), rng.integers(size, size=size)):
+        assert (traps(size, origin, destination, time) == expected).all()
 
 
 @pytest.mark.parametrize("sources", [[], [3], [0, 7]])
