@@ -17,7 +17,7 @@ CHAPTER = course.chapter("01-returns")
 
 
 def test_the_pdf_has_a_true_contents_list_page_numbers_and_a_still_of_each_figure(browser, site, tmp_path):
-    chapters = course.CHAPTERS[-1:]
+    chapters = course.CHAPTERS[:2]
     names = ["index", *(chapter.name for chapter in chapters)]
     book = PdfReader(pdf.write(browser, site, names, tmp_path / "book.pdf"))
     contents = " ".join(book.pages[1].extract_text().split())
