@@ -41,8 +41,8 @@ def exploring_starts(
 ) -> Learned:
     """Begin each episode with a state and an action chosen at random, and act greedily from there.
 
-    At the first visit to a pair in each episode, Q <- Q + (G - Q) / N. It needs an MDP, or a `Simulator` with
-    `start_anywhere`.
+    At the first visit to a pair in each episode, Q <- Q + (G - Q) / N, where old returns fade from N unless
+    `recency` is 0. It needs an MDP, or a `Simulator` with `start_anywhere`.
 
     >>> import mclib as mc
     >>> exploring_starts(mc.envs.blackjack(), 100_000, rng=0).policy[20, 10, False]
@@ -75,7 +75,8 @@ def epsilon_greedy(
 ) -> Learned:
     """Act at random with probability epsilon, and learn the action values of the policy that does so.
 
-    At the first visit to a pair in each episode, Q <- Q + (G - Q) / N.
+    At the first visit to a pair in each episode, Q <- Q + (G - Q) / N, where old returns fade from N unless
+    `recency` is 0.
 
     `epsilon` is a number, or a function of the episode's number k = 1, 2, ..., asked at the start of each batch.
     The result's `policy` has stopped exploring; `policy.soften(env, epsilon)` is the one that Q describes.

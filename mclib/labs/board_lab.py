@@ -26,7 +26,8 @@ class BoardLab(Lab):
     name, title = "board", "sit on the board"
     question = (
         "Twenty rules would replace the shop's own. The rule 4 → 17 means: at 4 or fewer, order up to 17. "
-        "One log has scored them all. Will the one that looks best be as good as it looks?"
+        "The list was fixed beforehand, so one log may both choose and test, if all 20 are counted. "
+        "This gate assumes a Markov state. Will the rule that looks best be as good as it looks?"
     )
     tries = (
         "Hold ten meetings, and back the best estimate at each. On which side of the diagonal do your choices fall?",

@@ -40,7 +40,7 @@ class MazeLab(Lab):
     name, title = "maze", "learn a maze"
     question = "The robot knows nothing, and will move at random. Which end of the route will it learn first?"
     tries = (
-        "Once it has found the shortest route, put a wall across it. Then do the same, favouring recent returns.",
+        "Once it has settled on a route, put a wall across it. Then do the same, favouring recent returns.",
         "Take away the wall two cells below G. Does it find the short cut? Which ε helps?",
         "Reset, and run off-policy control with ε at 0.1 and then at 0.8. Watch how far back the colour reaches.",
     )

@@ -19,13 +19,13 @@ class ShopLab(Lab):
 
     name, title = "shop", "run the shop"
     question = (
-        "A bag costs 4 and sells for 9. A delivery costs 12, a night in the freezer 0.25, and a lost sale 2. "
+        "A bag costs 4 and sells for 9. A delivery costs 12, each bag in stock at opening 0.25, and a lost sale 2. "
         "The freezer holds 20. Can you beat the old program over 30 days of the same demand?"
     )
     tries = (
         "After a season, ask your log to value the rule “at 6 or fewer, fill up”. Why can it not?",
         "Let a clerk copy you for 500 seasons, with no exploration. Does more of the same help?",
-        "Let the clerk explore. How many seasons does it take to narrow each range to 100?",
+        "Let the clerk explore. How narrow can you make each range?",
     )
 
     def __init__(self) -> None:
