@@ -29,7 +29,7 @@ class Agent:
         self.Q, self.C = np.zeros((2, player.allowed.size))
         self.policy = self.uniform = share_equally(player.allowed)
         self.episodes = self.steps = self.steps_used = self.cut_off = 0
-        self._greedy_already, self._highest = True, np.zeros(0)
+        self._greedy_already = True
         self._tries_to_note = np.full(len(self.Q), TRIES_REMEMBERED)
         self._time = np.zeros(len(self.policy), dtype=np.intp)  # a step at which each state was seen
         self._seen: set[int] = set()
@@ -50,13 +50,6 @@ class Agent:
     def propensities(self, pair: Ints, epsilon: float) -> Floats:
         """b(a | s) of these pairs, when the agent acts at random with probability epsilon."""
         return ((1 - epsilon) * self.policy + epsilon * self.uniform).take(pair)
-
-    def target(self) -> Floats:
-        """The policy, but with the first action in a state that has no return yet. Random play there is no target."""
-        target, untried = self.policy.copy(), np.ones(len(self.policy), dtype=bool)
-        untried[: len(self._highest)] = self._highest == -np.inf
-        target[untried] = self.player.allowed[untried].argmax(axis=1)[:, None] == np.arange(self.actions)
-        return target
 
     def returns(self, played: Rollouts, gamma: float) -> Floats:
         """G_t = R_{t+1} + gamma G_{t+1}. At the last step of a cut-off episode, Q stands in for all that is missing."""
@@ -134,8 +127,8 @@ class Agent:
     def _best(self) -> Bools:
         """The tried actions with the highest Q in each state, or all that are allowed if none has been tried."""
         q = np.where(self.C, self.Q, -np.inf).reshape(self.policy.shape)
-        self._highest = np.maximum.reduce(q.T.copy())  # far faster than a maximum along short rows
-        return self.player.allowed & (q == self._highest[:, None])
+        highest = np.maximum.reduce(q.T.copy())  # far faster than a maximum along short rows
+        return self.player.allowed & (q == highest[:, None])
 
     def _make_room(self, allowed: Bools) -> None:
         """Add rows for the states that have just been met."""

@@ -11,9 +11,10 @@ from mclib.control.learned import Learned
 from mclib.control.training import Epsilon, Training, Watcher
 from mclib.core.kernels import first_visits, product_after
 from mclib.core.labels import Seed, name_some
+from mclib.core.policy import first_choices
 from mclib.core.simulation import World
 
-DEPARTURES = 2
+DEPARTURES = 1
 HEAVIEST = 1e100  # a weight this large outweighs all that a pair will ever see, and more could overflow
 
 
@@ -116,8 +117,8 @@ def off_policy(
     At every visit, C <- C + W and Q <- Q + (W / C) (G - Q), where W is the product of pi / b over the later steps.
 
     W is 0 before the last departure from the target, so it learns from the ends of episodes, and even with
-    discounting finds only policies that end. By default, epsilon is `easing_off`, but in batches it is lowered
-    until an episode has about two departures. With many more, the start of a long episode would learn nothing.
+    discounting finds only policies that end. Unless you set `batch_size`, two things make those ends longer. The
+    target shares ties, and the default epsilon, `easing_off`, is lowered until a long episode has about one departure.
 
     >>> import mclib as mc
     >>> round(off_policy(mc.envs.maze(), 10_000, rng=0).q[(7, 7), "left"])
@@ -125,7 +126,7 @@ def off_policy(
     """
     run = Training(env, episodes, rng, gamma, steps, batch_size, recency, max_steps, watch, must_end=True)
     agent = run.agent
-    departures = DEPARTURES if epsilon is None and batch_size != 1 else None
+    departures = DEPARTURES if epsilon is None and batch_size is None else None
     for batch in run.batches(easing_off if epsilon is None else epsilon, snapshots, departures):
         for played in batch:  # play
             pair, b = played.pair, agent.propensities(played.pair, run.epsilon)
@@ -139,7 +140,8 @@ def off_policy(
                         break
                     weight = min(weight / b[step], HEAVIEST)
             else:  # the target holds still, since the last steps of many episodes would mislead on their own
-                W = product_after(agent.target().take(pair) / b, played.offsets)
+                pi = agent.policy if batch_size is None else first_choices(agent.policy)
+                W = product_after(pi.take(pair) / b, played.offsets)
                 t = played.complete((W > 0).nonzero()[0])
                 agent.average_in(pair[t], G[t], W[t])  # update
         agent.improve()  # improve

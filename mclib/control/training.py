@@ -30,6 +30,7 @@ AMPLE_STEPS = 5_000
 ENTRIES_PER_STEP = 30
 LARGE_TABLE = 200_000  # too large for the processor's cache, so that a pass costs several times more
 RECENCY = 3.0
+SHORT_EPISODE = 25
 LONG_EPISODE = 1_000
 NEGLIGIBLE = 1e-3
 EPISODES_PER_BLOCK = 4_096
@@ -83,7 +84,7 @@ class Training:
     ) -> Iterator[Iterator[Rollouts]]:
         """Batches, until the budget is spent. Each is played in blocks that are small enough for memory.
 
-        Given `departures`, epsilon is lowered until an episode departs from the policy about that many times.
+        Given `departures`, epsilon is lowered until a long episode departs from the policy about that many times.
         """
         agent, marks = self.agent, _check_snapshots(snapshots, self.most_episodes)
         by_steps = self.most_episodes == math.inf
@@ -136,7 +137,8 @@ class Training:
             if departures:
                 seen = (np.count_nonzero(agent.policy.take(played.pair) == 0) or 1) / size
                 step = math.sqrt(departures / seen)  # only part of the way, since one block is noisy
-                self._highest_epsilon = step * self.epsilon
+                long = len(played.pair) > SHORT_EPISODE * size
+                self._highest_epsilon = step * self.epsilon if long else 1.0
             yield played
             episodes, self._mean_length = episodes - size, len(played.pair) / size
             size = max(int(STEPS_PER_BLOCK / self._mean_length), EPISODES_PER_BLOCK)

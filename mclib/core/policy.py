@@ -215,6 +215,11 @@ def share_equally(chosen: Bools) -> Floats:
     return ones / np.maximum(ones @ np.ones((ones.shape[1], 1)), 1)  # a product sums short rows far faster
 
 
+def first_choices(probabilities: Floats) -> Floats:
+    """The table of a policy that always takes the first of this one's likeliest actions."""
+    return (probabilities.argmax(axis=1)[:, None] == np.arange(probabilities.shape[1])).astype(float)
+
+
 def softened(probabilities: Floats, allowed: Bools, epsilon: float) -> Floats:
     """The table of a policy that acts at random with probability epsilon, and in the states beyond its last row."""
     table = share_equally(allowed)

@@ -159,7 +159,7 @@ def test_off_policy_explores_less_only_where_episodes_are_long():
     assert off_policy(short, 2_000, 0).epsilon == pytest.approx(mc.control.easing_off(2_000), rel=0.05)
     assert off_policy(long, 2_000, 0, epsilon=0.3).epsilon == 0.3
     learned = off_policy(long, 5_000, 0)
-    assert learned.epsilon == pytest.approx(2 / (100 / 2), rel=0.3)  # half of the random actions depart
+    assert learned.epsilon == pytest.approx(1 / (100 / 2), rel=0.3)  # half of the random actions depart
     assert learned.weights[("s", 100), "good"] > 0
 
 
