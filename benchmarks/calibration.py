@@ -22,9 +22,6 @@ orders of 0, 5 or 10 and Poisson demand of mean 4, and the state is the stock al
 on 3 days in 10. The near target does the same at random on 1 day in 10, and the far one orders up to 16. The Markov
 interval was tuned on other seeds and, but for two adjustments on the far 7-day shop, on other costs, policies and
 random MDPs.
-
-In every setting at most 8% of logs may miss by default. Where the state is Markov and there are 200 episodes or more,
-at least 80% must be answered, with a Markov width of at most 1.5. Rare rewards are held to the first rule alone.
 """
 WHY_NOT_A_FIFTH = """
 The far target keeps a stock that the log seldom reaches, so the model has only a few steps for the pairs that matter

@@ -14,7 +14,7 @@ from benchmarks.worlds import World
 
 TITLE = "Long histories, and missing propensities"
 METHOD = """
-300 simulated logs of each world, all written after the method. The shared spells led to longer periods. A cell reads
+300 simulated logs of each world, of which only the shared spells shaped the method. A cell reads
 *share of logs answered / share whose 95% interval missed the truth*, by default and then with `assume_markov`. The
 histories are evaluated with `continuing`, against the exact long-run mean reward of a step. The other logs have their
 propensities removed, and are evaluated with `assume_no_confounding`. In the last, that declaration is false:
