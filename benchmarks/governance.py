@@ -47,6 +47,8 @@ class Tie:
     baseline: mc.Policy
     candidates: list[mc.Policy]
     episodes: int
+    clock: str | None = None
+    """The column for the steps left, if they are a part of the state."""
 
 
 def tied_ordering_policies(rng: Rng, days: int = 30) -> Tie:
@@ -66,7 +68,7 @@ def tied_ordering_policies(rng: Rng, days: int = 30) -> Tie:
         habit /= habit.sum(axis=1, keepdims=True)
         if gain(0, habit) < 0:
             candidates.append(mixed(brentq(gain, 0, 1, (habit,), xtol=1e-9), habit))
-    return Tie(shop, history, history, candidates, 200)
+    return Tie(shop, history, history, candidates, 200, clock="left")
 
 
 def tied_rare_clicks() -> Tie:
@@ -77,26 +79,33 @@ def tied_rare_clicks() -> Tie:
     return Tie(env, mc.Policy.uniform(env), baseline, candidates, 10_000)
 
 
-def _estimate(log: mc.Episodes, policy: mc.Policy) -> float:
+def _estimate(log: mc.Episodes, policy: mc.Policy, clock: str | None) -> float:
     """The model-based value, without the checks and the interval that take most of its time."""
-    model = pooled_model(Steps(log, 1.0, offline.Options()), policy)
+    model = pooled_model(Steps(log, 1.0, offline.Options(clock=clock)), policy)
     return float(model.start @ model.values[0][0, :-1])
 
 
 def best_of_many(tie: Tie, decisions: int, rng: Rng) -> Counter[str]:
-    """How often each rule deploys the candidate with the highest estimate."""
+    """How often each rule deploys the candidate with the highest estimate, and how often the gate could judge it."""
     deployed: Counter[str] = Counter()
     for _ in _repeat(decisions):
         log = mc.simulate(tie.env, tie.logger, tie.episodes, rng=rng)
-        log = log.with_columns(propensity=tie.logger.probability_of(log))
-        usual, *estimates = (_estimate(log, each) for each in [tie.baseline, *tie.candidates])
+        log = log.with_columns(propensity=tie.logger.probability_of(log), left=log.lengths.max() - log.time)
+        usual, *estimates = (_estimate(log, each, tie.clock) for each in [tie.baseline, *tie.candidates])
         winner = tie.candidates[int(np.argmax(estimates))]
         deployed["highest"] += max(estimates) > usual
         for rule, tried in {"uncounted": 1, "gate": CANDIDATES}.items():
             decision = gate(
-                log, winner, tie.baseline, chosen_on=None, candidates_tried=tried, assume_markov=True
+                log,
+                winner,
+                tie.baseline,
+                chosen_on=None,
+                candidates_tried=tried,
+                assume_markov=True,
+                clock=tie.clock,
             )
             deployed[rule] += decision.verdict == "approve"
+        deployed["judged"] += decision.findings[0].interval is not None
     return deployed
 
 

@@ -18,6 +18,7 @@ def test_the_best_of_twenty_equal_policies_is_seldom_approved():
     assert values == pytest.approx([mc.exact.start_value(tie.env, tie.baseline)] * 20)
     deployed = study.best_of_many(tie, 40, rng)
     assert deployed["gate"] <= at_most(0.05, 40) < deployed["highest"]
+    assert deployed["judged"] > 30
 
 
 def test_a_clearly_better_policy_is_usually_approved():
