@@ -81,9 +81,10 @@ STARTS = partial(on_policy, epsilon=lambda k: 0, exploring_starts=True)
 REPAIRED = partial(on_policy, epsilon=easing, step_size=0.05, longest=200)
 STEADY = partial(on_policy, epsilon=lambda k: 0.3, step_size=0.05, longest=200)
 CHAPTER = partial(on_policy, epsilon=lambda k: 300 / (300 + k), step_size=0.05, longest=200)
+DECAYING = partial(on_policy, epsilon=lambda k: 300 / (300 + k))
 WITH_LOOPS, WITHOUT_LOOPS = [REPAIRED, STEADY, CHAPTER], [BOX, STARTS]
 OTHER_METHODS = {
-    "control-agent-blackjack": WITHOUT_LOOPS,
+    "control-agent-blackjack": [*WITHOUT_LOOPS, DECAYING],
     "control-agent-maze": WITH_LOOPS,
     "control-agent-racetrack": WITH_LOOPS,
     "inventory-agent-shop": WITHOUT_LOOPS,

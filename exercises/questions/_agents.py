@@ -24,7 +24,7 @@ LIBRARY = [
     mc.control.off_policy,
 ]
 BUDGET = """\
-The world has `reset(rng)`, `step(state, action, rng)` and `actions_at(state)`, as in the chapter, and counts down
+The world has `reset(rng)`, `step(state, action, rng)` and `actions_at(state)`, as in chapter 1, and counts down
 `world.steps_left`. Start episodes for as long as that is above 0: the last one may finish."""
 STICK_ON_20 = 'lambda state: {"stick" if state[0] >= 20 else "hit": 1.0}'
 CURVE_POINTS = 15

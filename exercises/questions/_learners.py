@@ -16,10 +16,11 @@ RULES = f"""\
 
 Any method will do that you write yourself. Your policy is judged by its exact value."""
 PRIZES = """\
-Your agent then plays briefly for prizes, with the same states and actions, so it must learn from the rewards and \
-explore."""
+The check then calls your function again, on a short game with the same states and actions but other rules. So it must \
+explore and learn from returns, and not give a fixed answer."""
 HORIZON = 100
-PRIZE_STEPS, PRIZE_STATES = 2_000, 16
+NO_PRIZES = 0.5  # a policy that earns less has found the way to none of them
+PRIZE_STEPS, PRIZE_STATES = 3_500, 16
 
 
 def soft_episode(world, Q, epsilon, rng, longest):
@@ -95,7 +96,7 @@ def last_return_only(world, rng):
 
 @mistake(
     "Your policy mostly takes the action with the best next reward. "
-    "An action is worth the whole return that follows it."
+    "An action is worth the sum of its own reward and all those that come after it."
 )
 def next_reward_only(world, rng):
     Q, N = {}, defaultdict(int)
@@ -173,21 +174,30 @@ def is_myopic(env, chances):
 
 
 def prize_world(env, seed):
-    """The same states and actions, but every action ends the episode. One in each state pays 10 on average.
+    """The same states and actions. One action in each state leads to a prize, of 10 on average, a step later.
 
-    Where rewards are mostly negative, a table that starts at 0 makes untried actions look best, so that even a
-    greedy agent tries them. Here the others pay 0.1, so the first action that it tries looks best for ever.
+    The others pay 0.1 at once and end the episode. So an agent that never explores keeps the first action that it
+    tries, and one that overlooks later rewards prefers the 0.1.
     """
     rng, choices = np.random.default_rng(seed), env.allowed.sum(axis=1)
-    state, action = np.repeat(np.nonzero(env.allowed), 2, axis=1)
-    lucky = np.arange(len(state)) % 2 == 0
-    winners = (env.allowed * rng.random(env.shape)).argmax(axis=1)
-    chance, reward = np.where(lucky, 0.8, 0.2), np.where(action == winners[state], 12.5 * lucky, 0.1)
-    end = np.full(len(state), env.next_state[env.successor < 0][0])
+    # The prize is in a state from which the real world ends soonest, so that time still runs forward.
+    ending = (env.expectation(env.successor < 0) * mc.Policy.uniform(env).probabilities).sum(axis=1)
+    prize_state, is_earlier = ending.argmax(), ending < ending.max() - 1e-9
+    fewest_choices = np.argsort(
+        np.where(is_earlier & (choices > 1), choices + rng.random(len(choices)), np.inf)
+    )
     start = np.zeros(len(choices))
-    fewest_choices = np.argsort(np.where(choices > 1, choices + rng.random(len(choices)), np.inf))
     start[fewest_choices[:PRIZE_STATES]] = 1 / PRIZE_STATES
-    return mc.MDP.from_rows(env.states, env.actions, state, action, chance, end, reward, start)
+
+    state, action = np.repeat(np.nonzero(env.allowed), 2, axis=1)
+    lucky, at_prize = np.arange(len(state)) % 2 == 0, state == prize_state
+    winners = (env.allowed * rng.random(env.shape)).argmax(axis=1)
+    goes_on = (action == winners[state]) & ~at_prize
+    following = np.where(goes_on, prize_state, env.next_state[env.successor < 0][0])
+    reward = np.select([at_prize, goes_on], [12.5 * lucky, 0.0], 0.1)
+    return mc.MDP.from_rows(
+        env.states, env.actions, state, action, np.where(lucky, 0.8, 0.2), following, reward, start
+    )
 
 
 def play_for_prizes(agent, env, seed):
@@ -203,17 +213,21 @@ def judge_prizes(report, env, seed, suspect):
     if finding := budget_finding(report):
         return replace(finding, summary=f"{PRIZES} {finding.summary}")
     try:
-        value = follow(prizes, read_policy(prizes, report["answer"]), 1)[1]
+        value = follow(prizes, read_policy(prizes, report["answer"]), 2)[1]
     except ValueError as error:
         return Finding(False, str(error), badness=1)
-    by_chance = follow(prizes, mc.Policy.uniform(prizes).probabilities, 1)[1]
+    by_chance = follow(prizes, mc.Policy.uniform(prizes).probabilities, 2)[1]
     summary = (
         "Your policy was good enough, but your agent then failed to learn where prizes are. In each of "
-        f"{PRIZE_STATES} states one action paid 10 on average, and the others 0.1. After {PRIZE_STEPS:,} steps "
-        f"its policy earns {value:.1f}, and a random one {by_chance:.1f}."
+        f"{PRIZE_STATES} states one action led to a prize of 10 on average, a step later, and the others "
+        f"paid 0.1 at once. After {PRIZE_STEPS:,} steps its policy earns {value:.1f}, and a random one {by_chance:.1f}."
     )
     passed = value > by_chance + 0.7 * (10 - by_chance)
-    return Finding(passed, summary, never_explores if report["hardly explores"] else suspect)
+    if report["hardly explores"]:
+        suspect = never_explores
+    elif value < NO_PRIZES:
+        suspect = next_reward_only
+    return Finding(passed, summary, suspect)
 
 
 def prize_trial(draw_world, suspect=None):

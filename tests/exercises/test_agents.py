@@ -57,6 +57,14 @@ def test_an_agent_with_an_epsilon_of_0_fails_though_costs_make_it_try_everything
     assert "took only one action" in result.feedback or "explore more" in result.feedback
 
 
+@pytest.mark.parametrize("question_id", ["control-agent-blackjack", "control-agent-racetrack"])
+def test_an_agent_that_sums_the_rewards_before_an_action_is_told_so(question_id):
+    asked = question(question_id)
+    result = result_for(asked, asked.solution_source.replace("reversed(episode)", "episode"))
+    assert result.score == 0
+    assert "all those that come after it" in result.feedback or "whole return" in result.feedback
+
+
 def test_a_result_beyond_bad_luck_gets_no_second_try():
     asked, jobs = question("prediction-agent-values"), []
     asked.mark_code([asked.mistake_sources["one_return"]], lambda job: jobs.append(job) or run_here(job))

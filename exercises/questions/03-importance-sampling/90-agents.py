@@ -11,20 +11,26 @@ from mclib.course import Agent, Code, mistake
 from .._agents import LIBRARY, STICK_ON_20, any_seed, follow, judge_values, sticking_from
 
 HANDS = 20_000
+LONGEST_HAND = 20
 ERROR = 0.2
 
 
+# The chances differ, since with equal ones a weighted estimate that leaves them out is nearly right.
+def random_player(state):
+    return {"hit": 0.0, "stick": 1.0} if state[2] == "natural" else {"hit": 0.7, "stick": 0.3}
+
+
 def random_hands(count, rng):
-    """Hands in which every choice is made at random, as lists of (state, action, reward, propensity)."""
+    """Hands of a player who chooses at random, as lists of (state, action, reward, propensity)."""
     world, hands = mc.envs.blackjack(), []
     rng = random.Random(rng.random())  # quicker than NumPy's generator, for one number at a time
     for _ in range(count):
         state, done, hand = world.reset(rng), False, []
         while not done:
-            allowed = world.actions_at(state)
-            action = allowed[int(rng.random() * len(allowed))]
+            chances = random_player(state)
+            action = "hit" if rng.random() < chances["hit"] else "stick"
             following, reward, done = world.step(state, action, rng)
-            hand.append((state, action, reward, 1 / len(allowed)))
+            hand.append((state, action, reward, chances[action]))
             state = following
         hands.append(hand)
     return hands
@@ -57,7 +63,7 @@ def values_by_ordinary_sampling(hands, target):
 
 @mistake("These are the values of the random player who made the log. Weight each return by its ratio.")
 def no_ratios(hands, target):
-    return values_from_hands(hands, lambda state: {"hit": 0.5, "stick": 0.5})
+    return values_from_hands(hands, random_player)
 
 
 @mistake(
@@ -65,6 +71,13 @@ def no_ratios(hands, target):
 )
 def propensity_forgotten(hands, target):
     return values_by_ordinary_sampling([[(s, a, r, 1.0) for s, a, r, _ in hand] for hand in hands], target)
+
+
+@mistake(
+    "Hands that the logging player seldom plays count for too little. What must each weight be divided by?"
+)
+def weights_not_divided(hands, target):
+    return values_from_hands([[(s, a, r, 1.0) for s, a, r, _ in hand] for hand in hands], target)
 
 
 @mistake(
@@ -87,18 +100,36 @@ def hand_over_log(estimate, limits, seed):
     return estimate(random_hands(HANDS, np.random.default_rng(seed)), sticking_from(limits))
 
 
+def weighted_outcome(env, weights, outcome):
+    """From each state, the sum over hands of the last step's `outcome`, times each step's weight and chance."""
+    total = np.zeros(len(env.states))
+    for _ in range(LONGEST_HAND):
+        total = (weights * env.expectation(np.where(env.successor < 0, outcome, total[env.successor]))).sum(
+            axis=1
+        )
+    return total
+
+
 def judge_estimates(answer, limits, seed):
     env = mc.envs.blackjack()
-    target, behaviour = mc.Policy.from_rule(env, sticking_from(limits)), mc.Policy.uniform(env)
+    target, behaviour = (
+        mc.Policy.from_rule(env, sticking_from(limits)),
+        mc.Policy.from_rule(env, random_player),
+    )
     exact = mc.exact.values(env, target).array
+    undivided = target.probabilities * behaviour.probabilities
+    returns, weights = (weighted_outcome(env, undivided, outcome) for outcome in (env.reward, 1.0))
     tendencies = {
         no_ratios: mc.exact.values(env, behaviour).array,
-        propensity_forgotten: 0.45 * exact,
+        propensity_forgotten: returns,
+        weights_not_divided: returns / weights,
         own_ratio_left_out: np.nansum(
             behaviour.probabilities * mc.exact.action_values(env, target).array, axis=1
         ),
     }
-    return judge_values(env, answer, exact, follow(env, behaviour.probabilities, 20)[0], ERROR, tendencies)
+    return judge_values(
+        env, answer, exact, follow(env, behaviour.probabilities, LONGEST_HAND)[0], ERROR, tendencies
+    )
 
 
 QUESTIONS = [
@@ -118,14 +149,14 @@ QUESTIONS = [
         points=4,
         solution=values_from_hands,
         alternative=values_by_ordinary_sampling,
-        mistakes=[no_ratios, propensity_forgotten, own_ratio_left_out],
-        supplied=[random_hands],
+        mistakes=[no_ratios, propensity_forgotten, weights_not_divided, own_ratio_left_out],
+        supplied=[random_player, random_hands],
         forbidden=[*LIBRARY, mc.importance.predict],
         examples=[(Code(f"random_hands({HANDS}, np.random.default_rng(0))"), Code(STICK_ON_20))],
         cases=lambda rng: (rng.integers(15, 21, size=10).tolist(), any_seed(rng)),
         driver=hand_over_log,
         judge=judge_estimates,
-        explanation="Both estimators pass. Try each: the weighted one has the smaller error, because no estimate can "
-        "leave the range from $-1$ to 1.",
+        explanation="Both estimators pass. Try each: their errors are alike on hands this short, but only the weighted "
+        "estimates always stay between $-1$ and 1.",
     ),
 ]

@@ -14,6 +14,7 @@ from .._learners import (
     last_return_only,
     monte_carlo_control,
     never_explores,
+    next_reward_only,
     prize_trial,
     q_learning,
     walks_in_circles,
@@ -22,7 +23,7 @@ from .._learners import (
 BLACKJACK_STEPS = 30_000
 MAZE_STEPS = 10_000
 TRACK_STEPS = 10_000
-BLACKJACK_LOSS = 0.04
+BLACKJACK_LOSS = 0.05
 PRACTICE_TRACK = r'mc.envs.racetrack("....G\n" * 2 + "..###\n" * 3 + "SS###")'
 
 
@@ -37,7 +38,7 @@ def play_blackjack(agent, seed):
 
 def judge_blackjack(report, seed):
     suspects = [never_explores, last_return_only]
-    return judge_policy(mc.envs.blackjack(), report, lambda best: BLACKJACK_LOSS, suspects, hopeless=0.06)
+    return judge_policy(mc.envs.blackjack(), report, lambda best: BLACKJACK_LOSS, suspects, hopeless=0.07)
 
 
 def learn_maze(world, rng):
@@ -106,7 +107,7 @@ QUESTIONS = [
         points=4,
         solution=learn_blackjack,
         alternative=q_learning,
-        mistakes=[never_explores, last_return_only],
+        mistakes=[never_explores, next_reward_only, last_return_only],
         supplied=[Budget],
         forbidden=LIBRARY,
         examples=practice("mc.envs.blackjack()", BLACKJACK_STEPS),
@@ -137,7 +138,8 @@ QUESTIONS = [
         driver=play_maze,
         judge=judge_maze,
         explanation="A maze has loops, and the first returns come from a very poor policy. So explore much at first, "
-        "limit the length of an episode, and keep the step size from shrinking to nothing.",
+        "limit the length of an episode, and keep the step size from shrinking to nothing. A maze this small "
+        "forgives an agent that lacks one of these repairs. The chapter's larger maze does not.",
     ),
     Agent(
         "control-agent-racetrack",

@@ -213,7 +213,8 @@ QUESTIONS = [
     Agent(
         "inventory-agent-shop",
         f"Write an agent that learns to run a small shop for a season of 5 days, in {SHOP_STEPS:,} days of practice. "
-        f"It is told neither the demand nor the costs. {RULES} That must be at least {SHOP_SHARE:.0%} of the best. "
+        f"It is told neither the demand nor the costs, and one of chapter 4's methods will do. "
+        f"{RULES} That must be at least {SHOP_SHARE:.0%} of the best. "
         f"{PRIZES}\n\n"
         f"To try it, make `shop = {PRACTICE_SHOP}`, and call "
         f"`learn_shop(Budget(shop, {SHOP_STEPS:_}), np.random.default_rng(0))`.",
