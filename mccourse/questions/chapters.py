@@ -48,6 +48,7 @@ class Chapter:
         questions = [each for file in files for each in load_questions(file)]
         for each in questions:
             each.require(each.id.startswith(f"{self.bank}-"), f"an id that starts with '{self.bank}-'")
+            each.require(bool(each.section), "a `section`: the label of the heading that teaches it")
         require_distinct(questions)
         return questions
 

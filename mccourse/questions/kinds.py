@@ -84,7 +84,7 @@ class Question:
     prompt: str
     _: KW_ONLY
     section: str = ""
-    title: str = "Quick check"
+    title: str = ""
     points: float = 1
     covers: str = ""
     quick: bool = False
@@ -97,6 +97,7 @@ class Question:
             bool(re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)+", self.id)), "an id like 'returns-by-hand'"
         )
         self.prompt, self.explanation = inspect.cleandoc(self.prompt), inspect.cleandoc(self.explanation)
+        self.title = self.title or ("Quick check" if self.quick else self.id)
 
     def require(self, condition: bool, what: str) -> None:
         if not condition:
