@@ -23,10 +23,10 @@ tries. The bound takes the upper end of a one-sided 95% Clopper-Pearson interval
 adds up an exercise's two parts, where it has a second game for prizes. The time is the processor time of one run of
 the published solution.
 
-Five exercises give no further try after a result far below their bar. For the three that judge an error or a value,
-the table gives the distance of that point from the nearest right method's mean, in its standard deviations; a normal
-tail is under one in a million from 4.8. For Blackjack's rules, Chernoff's bound puts the chance under 3e-07. For the
-choice from a log, it takes three wrong choices of eight, of which each has a chance under 0.002.
+Five exercises stop early, with no further try, after a result far below their bar. For the three that judge an error
+or a value, the table gives the distance of that point from the nearest right method's mean, in standard deviations; a
+normal tail is under one in a million from 4.8. For Blackjack's rules, Chernoff's bound puts the chance under 3e-07.
+The choice from a log stops at three wrong choices of eight, and a normal approximation gives each a chance under 0.002.
 """
 
 
@@ -117,7 +117,7 @@ def rows_of(asked):
     badness = np.array([[finding.badness for finding in each] for each in right[0]])
     margin = np.min((1 - badness.mean(axis=1)) / badness.std(axis=1)) if badness.all() else np.inf
     if badness.all():
-        measured += f"; last try {margin:.1f} deviations away"
+        measured += f"; early stop {margin:.1f} deviations away"
     met = bool(bound < 1e-6 and margin > 4.8 and badness.max() < 1)
     yield Row(f"{asked.title} ({seconds:.2f} s): {len(badness)} right methods", measured, "under 1e-06", met)
 

@@ -154,6 +154,7 @@ QUESTIONS = [
         forbidden=[*LIBRARY, mc.importance.predict],
         examples=[(Code(f"random_hands({HANDS}, np.random.default_rng(0))"), Code(STICK_ON_20))],
         cases=lambda rng: (rng.integers(15, 21, size=10).tolist(), any_seed(rng)),
+        tries=5,
         driver=hand_over_log,
         judge=judge_estimates,
         explanation="Both estimators pass. Try each: their errors are alike on hands this short, but only the weighted "

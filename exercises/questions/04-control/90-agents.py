@@ -113,6 +113,7 @@ QUESTIONS = [
         examples=practice("mc.envs.blackjack()", BLACKJACK_STEPS),
         cases=lambda rng: (any_seed(rng),),
         further_trials=[prize_trial(lambda rng: "mc.envs.blackjack()", last_return_only)],
+        tries=5,
         driver=play_blackjack,
         judge=judge_blackjack,
         explanation="Most hands are short, so each state is met a hundred times or so and a plain average does well. "
