@@ -142,9 +142,9 @@ QUESTIONS = [
                 "Start by splitting the error into a random part and a fixed one.",
             ),
             step(
-                "So its square is $(G - v)^2 + 2 (G - v)(v - V) + (v - V)^2$.",
+                "So its square is $(G - v)^2$ plus $2 (G - v)(v - V)$ plus $(v - V)^2$.",
                 "Which sum is squared?",
-                slip=("So its square is $(G - v)^2 + (v - V)^2$.", "Multiply out the square of a sum."),
+                slip=("So its square is $(G - v)^2$ plus $(v - V)^2$.", "Multiply out the square of a sum."),
             ),
             step(
                 r"Since $G - v$ has the mean 0, the mean of that square is $\sigma^2 + (v - V)^2$.",
