@@ -60,7 +60,8 @@ def beside(work: str, ours: float, rival: dict[str, float], exact: float, target
     if abs(rival["mean"] - exact) > 0.05 * abs(exact) + 0.001:
         raise RuntimeError(f"{work}: the rival's mean return is {rival['mean']}, but the value is {exact}")
     ratio = ours / rival["rate"]
-    measured = f"{ours / 1e6:.1f} million episodes a second against {rival['rate']:,.0f}: {ratio:.3g} times"
+    times = f"{ratio:.2f}" if ratio < 10 else f"{ratio:,.0f}"
+    measured = f"{ours / 1e6:.1f} million episodes a second against {rival['rate']:,.0f}: {times} times"
     return Row(work, measured, f"{target:g} times", ratio >= target)
 
 
