@@ -71,6 +71,8 @@ class Table:
         cells = column.cells
         if self.separator is None:
             return cells.to_numpy() if cells.dtype == np.int64 else None
+        if not column.at(0).lstrip("-").isdigit():  # Arrow is slow to refuse a million ids
+            return None
         with suppress(ValueError):
             whole = cells.astype("int64[pyarrow]")
             if (whole.astype(cells.dtype) == cells).all():
