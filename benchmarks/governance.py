@@ -21,11 +21,13 @@ PROMISE, CAP, RUN, CALM = 380, 500, 5_000, 200
 METHOD = f"""
 Each rate is over {DECISIONS:,} independent decisions or runs. In the first two settings all {CANDIDATES} candidates
 have exactly the baseline's value, which is the hardest case in which none is better, and the one with the highest
-estimate on the held-out log goes to the gate. The clearly better policy, its requirements and the monitor are
-those of chapter 6, except that the worst case is studied on its own.
+estimate on the held-out log goes to the gate. The clearly better policy reorders at 5 bags in the chain of shops,
+with pallets in town, and is judged on a limited trial. It must gain 50 a season, keep to 3.5 short days, harm neither
+group, and have coverage. The worst case is studied on its own.
 The gate is told that the state is Markov, as it is here, which gives the narrower ranges and so the harder test.
 A bound is wrong if the true value lies beyond the end of the range that approval relies on.
-The monitor is looked at after every season, and its false alarms are measured where the promise is only just kept.
+The monitor watches a town shop's profit. It is looked at after every season, and its false alarms are measured where
+the promise is only just kept.
 """
 
 Rng = np.random.Generator
@@ -110,7 +112,7 @@ def best_of_many(tie: Tie, decisions: int, rng: Rng) -> Counter[str]:
 
 
 def clearly_better(decisions: int, rng: Rng) -> tuple[Counter[str], Counter[str]]:
-    """The verdicts on chapter 6's approved policy, and how often each requirement's cautious bound was wrong."""
+    """The verdicts on a clearly better policy, and how often each requirement's cautious bound was wrong."""
     chain, history = mc.envs.calamari_chain()
     town = chain.shops["town"]
     even = chain.policy(town=town.reorder(5, 20), remote=town.but(orders=(0, 5, 10)).reorder(5, 20))
