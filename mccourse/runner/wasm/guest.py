@@ -47,7 +47,7 @@ def link_numpy(site: str) -> str:
     for folder, names in EXTENSIONS.items():
         for name in names.split():
             path = f"{site}/numpy/{folder}/{name}{EXTENSION_SUFFIXES[0]}"
-            module = ctypes.CDLL(path, os.RTLD_NOW)
+            module = ctypes.CDLL(path, os.RTLD_NOW)  # type: ignore[attr-defined]  # Windows lacks it
             places.append((module._handle, ctypes.cast(module[f"PyInit_{name}"], ctypes.c_void_p).value))
     return str(places)
 
